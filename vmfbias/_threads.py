@@ -9,9 +9,9 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-Job = Callable[[int, int], None]
-Share = Callable[[Job, int, int], None]
-"""``share(job, n, pieces)`` calls ``job(first, last)`` on that many pieces of ``range(n)``."""
+Job = Callable[[int, int], Any]
+Share = Callable[[Job, int, int], list[Any]]
+"""``share(job, n, pieces)`` lists ``job(first, last)`` for that many pieces of ``range(n)``."""
 
 
 def available_threads() -> int:
@@ -24,17 +24,18 @@ def available_threads() -> int:
 def team(threads: int) -> Iterator[Share]:
     """Provide a `Share` that runs on the calling thread and ``threads - 1`` others."""
 
-    def share(job: Job, n: int, pieces: int) -> None:
-        waiting = iter(range(pieces))
+    def share(job: Job, n: int, pieces: int) -> list[Any]:
+        waiting, results = iter(range(pieces)), [None] * pieces
 
         def work() -> None:
             for piece in waiting:
-                job(n * piece // pieces, n * (piece + 1) // pieces)
+                results[piece] = job(n * piece // pieces, n * (piece + 1) // pieces)
 
         others = [pool.submit(work) for _ in range(min(threads, pieces) - 1)]
         work()
         for other in others:
             other.result()
+        return results
 
     if threads == 1:
         yield share

@@ -24,6 +24,9 @@ _BLOCK = 2**19  # numbers handled at a time: the n × K scores are never all in 
 TIE = 1e-14
 """Cosines closer than this differ by rounding alone, and count as equal."""
 
+CANCELLED = 1e-14
+"""A sum shorter than this share of its weight is rounding error, and has no direction."""
+
 
 class EmptyCellWarning(UserWarning):
     """A template won no point, or its points cancelled, so it stayed where it was."""
@@ -88,7 +91,7 @@ def kmeans_step(X: ArrayLike, templates: ArrayLike) -> Array:
 def recentre(centres: Array, sums: Array, sizes: Array) -> tuple[Array, NDArray[np.bool_]]:
     """Return each cell's mean direction, and which cells have none and keep their centre."""
     norms = lengths(sums)
-    stayed = norms <= 1e-14 * sizes  # below this, the sum is rounding error
+    stayed = norms <= CANCELLED * sizes
     moved = sums / np.where(stayed, 1, norms)[:, None]
     moved[stayed] = centres[stayed]
     return moved, stayed

@@ -64,7 +64,7 @@ def test_scoring_only_the_fast_centres_changes_nothing(form, n, d, count):
     X, templates = clusters(n, d, count, np.random.default_rng(d))
     with patch.object(loops, "reassign", wraps=loops.reassign) as reassign:
         assert_plain(form(X), templates, 12)
-    assert any(len(call.args[8]) for call in reassign.call_args_list)  # the fast centres
+    assert any(len(call.args[5].fast) for call in reassign.call_args_list)
 
 
 def test_rows_in_many_pieces():

@@ -18,10 +18,12 @@ from numpy.typing import NDArray
 from .._checks import Array, Indices
 from .._progress import progress
 from .._threads import Share, team
-from ..kmeans import TIE, recentre
-from ..sphere import lengths
+from ..kmeans import TIE
 from . import loops
+from .loops import Cells, Labels, Plan
 from .points import Points
+
+_SMALL = 2**24  # the cost of a step that is not worth sharing out
 
 
 class Fit(NamedTuple):
@@ -53,87 +55,73 @@ def lloyd(
     """
     if not isinstance(points, Points):
         points = Points(points, threads)
-    count = len(templates)
+    count, cells = len(templates), start_cells(points, templates, weights)
+    panel = points.panel(cells.rounded)
+    plan = Plan(points.error, panel, np.empty(0, np.intp), panel, 0.0)
+    run = *points.arrays, cells, plan, min(max_iter, 2**62), max(tol, TIE)
     threads = points.threads(count, threads)
-    turns = range(max_iter)
     with team(threads) as share:
-        cells = _Cells(points, templates, weights, share, threads)
-        cells.assign()
-        steps, converged = 0, False
-        for _ in progress(turns, "K-means") if points.cost(count) > 2**28 else turns:
-            cells.update()
-            cells.assign()
-            steps += 1
-            converged = bool(cells.settled() or cells.drifts.max() <= max(tol, TIE))
-            if converged:
-                break
+        if points.cost(count) <= _SMALL and not points.sparse:
+            steps, converged = loops.iterate_alone(*run, None)
+        else:
+            steps, converged = loops.iterate(*run, Crew(points, cells, share, threads, max_iter))
         cosines = points.cosines(cells.centres, cells.labels[:, None], share, threads)[:, 0]
     labels = cells.labels.astype(np.intp)
     sizes = np.bincount(labels + 1, weights, count + 1)[1:].astype(np.float64)
-    return Fit(cells.centres, labels, sizes, cosines, steps, converged, cells.stayed)
+    return Fit(cells.centres, labels, sizes, cosines, steps, bool(converged), cells.stayed)
 
 
-class _Cells:
-    """The state of a run: the centres, who belongs to each, and the bounds that prove it."""
+def start_cells(points: Points, templates: Array, weights: Array | None) -> Cells:
+    """Return the state before any point has a label."""
+    centres, count = np.array(templates, dtype=np.float64, order="C"), len(templates)
+    return Cells(
+        centres=centres,
+        rounded=centres.astype(np.float32),
+        sums=np.zeros(centres.shape),
+        sizes=np.zeros(count),
+        traffic=np.zeros(count),
+        drifts=np.zeros(count),
+        travel=np.zeros(count),
+        stayed=np.zeros(count, dtype=bool),
+        weights=np.ones(points.n) if weights is None else weights / weights.max(),
+        labels=np.full(points.n, -1, dtype=np.int32),
+        near=np.where(points.scales > 0, np.inf, -np.inf),  # zero rows are never in doubt
+        far=np.zeros(points.n),
+    )
+
+
+class Crew:
+    """The two halves of a large step, each shared among threads."""
 
     def __init__(
-        self, points: Points, templates: Array, weights: Array | None, share: Share, threads: int
+        self, points: Points, cells: Cells, share: Share, threads: int, max_iter: int
     ) -> None:
-        self.points, self.share = points, share
+        self.points, self.cells, self.share, self.threads = points, cells, share, threads
         # Pieces whose bounds fit in the cache, and enough of them to keep every thread busy.
         self.pieces = threads * max(min(threads, 2), points.n // (threads * 2**15))
-        self.weights = np.ones(points.n) if weights is None else weights / weights.max()
-        self.centres = np.array(templates, dtype=np.float64, order="C")
-        self.rounded = self.centres.astype(np.float32)
-        self.sums = np.zeros(self.centres.shape)
-        # Traffic is all the weight that has entered or left a sum: it measures the rounding error.
-        self.sizes, self.traffic, self.drifts = np.zeros((3, len(templates)))
-        self.stayed = np.zeros(len(templates), dtype=bool)
-        self.labels = np.full(points.n, -1, dtype=np.int32)
-        self.counted = self.labels.copy()  # the cell whose sum includes each point
-        self.near = np.where(points.scales > 0, np.inf, -np.inf)  # zero rows are never in doubt
-        self.far = np.zeros(points.n)
+        turns, slow = range(max_iter), points.cost(len(cells.centres)) > 2**28
+        self.turns = iter(progress(turns, "K-means") if slow else turns)
 
-    def assign(self) -> None:
-        """Give every point the label of its nearest centre."""
-        points, drifts = self.points, self.drifts
-        panel = fast_panel = points.panel(self.rounded)
-        # When few centres move fast, scoring against those alone clears most doubts.
-        slow = drifts.max()
-        fast = (drifts > slow / 8).nonzero()[0]
-        if len(fast) and points.cost(len(drifts)) > max(2 * points.cost(len(fast)), 2**24):
-            fast_panel, slow = points.panel(self.rounded[fast]), np.delete(drifts, fast).max()
-        else:
-            fast = fast[:0]
-        moved = self.centres, drifts, panel, fast, fast_panel, slow
-        state = self.labels, self.near, self.far
-        job = partial(loops.reassign, *points.arrays, points.error, *moved, *state)
-        self.share(job, points.n, self.pieces)
-        self.changed = (self.labels != self.counted).nonzero()[0]
+    def reassign(self, reach: float) -> Labels:
+        """Give every point the label of its nearest centre, and return the moves."""
+        job = partial(loops.reassign, *self.points.arrays, self.cells, self._plan(), reach)
+        return np.concatenate(self.share(job, self.points.n, self.pieces))
 
-    def settled(self) -> bool:
-        """Return whether every point that has any weight kept its cell."""
-        return not self.weights[self.changed].any()
-
-    def update(self) -> None:
+    def update(self, moves: Labels) -> None:
         """Move every centre to the mean direction of its cell."""
-        points, changed = self.points, self.changed
-        source, totals = (*points.arrays, self.weights), (self.sums, self.sizes, self.traffic)
-
+        next(self.turns)
+        points, sums = self.points, self.cells.sums
         # Each cell belongs to one job, so its sum is taken in one order on any number of threads.
-        def job(first: int, last: int) -> None:
-            group = slice(first, last)
-            if loops.transfer(*source, changed, self.counted, self.labels, first, last, *totals):
-                for total in totals:
-                    total[group] = 0
-                everyone, nowhere = np.arange(points.n), np.full_like(self.labels, -1)
-                loops.transfer(*source, everyone, nowhere, self.labels, first, last, *totals)
-            before = self.centres[group]
-            after, self.stayed[group] = recentre(before, self.sums[group], self.sizes[group])
-            self.drifts[group] = lengths(np.subtract(after, before, out=before))
-            self.centres[group] = self.rounded[group] = after
+        work = sums.size + len(moves) * points.entries // points.n
+        groups = max(min(work // 2**17, len(sums), points.d // 16, self.threads), 1)
+        self.share(partial(loops.update, *points.arrays, self.cells, moves), len(sums), groups)
 
-        work = self.sums.size + len(changed) * points.entries // points.n
-        groups = min(work // 2**17, len(self.sums), points.d // 16, 64)
-        self.share(job, len(self.sums), max(groups, 1))
-        self.counted[changed] = self.labels[changed]
+    def _plan(self) -> Plan:
+        """When few centres move fast, scoring against those alone clears most doubts."""
+        points, drifts, rounded = self.points, self.cells.drifts, self.cells.rounded
+        panel, largest = points.panel(rounded), drifts.max()
+        fast = (drifts > largest / 8).nonzero()[0]
+        if not len(fast) or points.cost(len(drifts)) <= 2 * points.cost(len(fast)):
+            return Plan(points.error, panel, fast[:0], panel, 0.0)
+        spared = largest - np.delete(drifts, fast).max()
+        return Plan(points.error, panel, fast, points.panel(rounded[fast]), spared)

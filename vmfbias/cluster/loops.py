@@ -16,15 +16,19 @@ from numba import njit
 from numpy.typing import NDArray
 
 from .._checks import Array, Indices
-from ..kmeans import TIE
+from ..kmeans import CANCELLED, TIE
 
 Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.int32]
 Unsigned = NDArray[np.unsignedinteger[Any]]
 Layout = Unsigned | None
+Ranks = tuple[Labels, Floats, Floats]  # each point's winner, its score, and the second best
 
 SHORT_ROW = 10
 """Rows of up to this many entries are multiplied fastest as the columns of a matrix."""
+
+FEW = 32
+"""With at most this many centres, and at least this many columns, `multiply` outruns BLAS."""
 
 
 class Panel(NamedTuple):
@@ -32,6 +36,38 @@ class Panel(NamedTuple):
 
     centres: Floats  # (K, d) for dense points, and (d, K) for sparse ones
     tile: int
+
+
+class Plan(NamedTuple):
+    """How to score the points that are in doubt."""
+
+    error: float  # the most by which a float32 cosine can be wrong
+    panel: Panel  # all the centres
+    fast: Indices  # the centres to try first, if any
+    fast_panel: Panel
+    spared: float  # the largest drift of all, less the largest outside `fast`
+
+
+class Cells(NamedTuple):
+    """The state of a run: the centres, who belongs to each, and the bounds that prove it.
+
+    A point is at most ``near + travel[label]`` from its own centre, and at least
+    ``far - reach`` from every other, where `reach` adds up each step's largest drift. So the
+    bounds loosen by themselves, and a step writes nothing for a point that is not in doubt.
+    """
+
+    centres: Array  # (K, d) unit rows
+    rounded: Floats  # the same in float32
+    sums: Array  # (K, d) of each cell's weighted directions
+    sizes: Array  # (K,) the weight in each sum
+    traffic: Array  # (K,) all the weight that came or went: it measures the sum's rounding error
+    drifts: Array  # (K,) how far each centre moved at the last update
+    travel: Array  # (K,) and in all the updates so far
+    stayed: NDArray[np.bool_]  # (K,) cells that had no mean direction at the last update
+    weights: Array  # (n,)
+    labels: Labels  # (n,)
+    near: Array  # (n,)
+    far: Array  # (n,)
 
 
 def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
@@ -102,29 +138,26 @@ def cosines(
             out[i, j] = scales[i] * dot(values, columns, starts, i, centres[choices[i, j]])
 
 
+# Moving the centres. A move is a row's number, the label it had and the label it has.
+
+
 @compiled
 def transfer(
     values: Floats,
     columns: Layout,
     starts: Layout,
     scales: Array,
-    weights: Array,
-    rows: Indices,
-    before: Labels,
-    after: Labels,
+    cells: Cells,
+    moves: Labels,
     first: int,
     last: int,
-    sums: Array,
-    sizes: Array,
-    traffic: Array,
-) -> bool:
-    """Move rows from one cell's sum to another's, touching only cells `first` to `last`.
-
-    Return whether so much has cancelled in one of them that its sum should be taken afresh.
-    """
+) -> None:
+    """Move rows from one cell's sum to another's, touching only cells `first` to `last`."""
+    sums, sizes, traffic, weights = cells.sums, cells.sizes, cells.traffic, cells.weights
     d = sums.shape[1]
-    for i in rows:
-        for k, weight in ((before[i], -weights[i]), (after[i], weights[i])):
+    for p in range(len(moves)):
+        i = moves[p, 0]
+        for k, weight in ((moves[p, 1], -weights[i]), (moves[p, 2], weights[i])):
             if first <= k < last:
                 sizes[k] += weight
                 traffic[k] += abs(weight)
@@ -135,47 +168,80 @@ def transfer(
                 else:
                     for j in range(starts[i], starts[i + 1]):
                         sums[k, columns[j]] += factor * values[j]
-    worn = False
-    for k in range(first, last):
-        worn |= traffic[k] > 64 * sizes[k]
-    return worn
-
-
-# Scoring, in float32. Scores have a row for each centre and a column for each point.
 
 
 @compiled
-def score(
+def recentre(cells: Cells, k: int) -> None:
+    """Move centre `k` to the direction of its sum, if that has one, and record the drift."""
+    centre, rounded, total = cells.centres[k], cells.rounded[k], cells.sums[k]
+    squares = drift = 0.0
+    for j in range(len(total)):
+        squares += total[j] * total[j]
+    cells.stayed[k] = sqrt(squares) <= CANCELLED * cells.sizes[k]
+    if not cells.stayed[k]:
+        for j in range(len(total)):
+            entry = total[j] / sqrt(squares)
+            drift += (entry - centre[j]) * (entry - centre[j])
+            centre[j] = rounded[j] = entry
+    cells.drifts[k] = sqrt(drift)
+    cells.travel[k] += sqrt(drift)
+
+
+@compiled
+def update(
     values: Floats,
     columns: Layout,
     starts: Layout,
     scales: Array,
-    rows: Indices,
-    centres: Floats,
-    room: Floats,
+    cells: Cells,
+    moves: Labels,
+    first: int,
+    last: int,
+) -> None:
+    """Bring the sums and centres of cells `first` to `last` up to date."""
+    transfer(values, columns, starts, scales, cells, moves, first, last)
+    labels, worn = cells.labels, np.zeros(len(cells.sums), np.bool_)
+    for k in range(first, last):
+        if cells.traffic[k] > 64 * cells.sizes[k]:  # so much has cancelled: take the sum afresh
+            worn[k], cells.sums[k], cells.sizes[k], cells.traffic[k] = True, 0, 0, 0
+    if worn.any():
+        members, count = np.empty((len(labels), 3), np.int32), 0
+        for i in range(len(labels)):
+            members[count, 0], members[count, 1], members[count, 2] = i, -1, labels[i]
+            count += worn[labels[i]]
+        transfer(values, columns, starts, scales, cells, members[:count], first, last)
+    for k in range(first, last):
+        recentre(cells, k)
+
+
+# Scoring, in float32. Scores have a row for each centre and a column for each point. They are
+# products with the rows as given, since a row's length does not change which centre wins it.
+
+
+@compiled
+def score(
+    values: Floats, columns: Layout, starts: Layout, rows: Indices, centres: Floats, room: Floats
 ) -> Floats:
-    """Return the cosines of a panel's centres with `rows`, in the scratch array `room`."""
+    """Return the products of a panel's centres with `rows`, in the scratch array `room`."""
     count, m = centres.shape[0 if starts is None else 1], len(rows)
     scores, spare = room[: count * m].reshape(count, m), room[count * m :]
     if columns is None or starts is None:
         d = centres.shape[1]
-        table, block = values.reshape(-1, d), spare[: m * d]
+        table, block, single = values.reshape(-1, d), spare[: m * d], values.itemsize == 4
         if d <= SHORT_ROW:
-            np.dot(centres, gather(table, scales, rows, block.reshape(d, m).T), scores)
-        elif values.itemsize == 4 and d > 2 * count and rows[-1] - rows[0] == m - 1:
-            # Long rows that lie together are not worth copying: scale their scores instead.
-            run = slice(rows[0], rows[0] + m)
-            np.dot(centres, table[run].view(np.float32).T, scores)
-            block[:m] = scales[run]
-            for k in range(count):
-                for p in range(m):
-                    scores[k, p] *= block[p]
+            np.dot(centres, gather(table, rows, block.reshape(d, m).T).T, scores)
+        elif count <= FEW <= d and single:
+            multiply(table.view(np.float32), rows, centres, scores)
+        elif count <= FEW <= d:
+            multiply(gather(table, rows, block.reshape(m, d)), np.arange(m), centres, scores)
+        elif single and rows[-1] - rows[0] == m - 1:  # rows that lie together need no copy
+            np.dot(centres, table[rows[0] : rows[0] + m].view(np.float32).T, scores)
         else:
-            np.dot(centres, gather(table, scales, rows, block.reshape(m, d)), scores)
+            np.dot(centres, gather(table, rows, block.reshape(m, d)).T, scores)
     else:
         turned = spare[: m * count].reshape(m, count)
         turned[:] = 0
-        score_sparse(values, columns, starts, scales, rows, centres, turned)
+        score_sparse(values, columns, starts, rows, centres, turned)
         for k in range(count):
             for p in range(m):
                 scores[k, p] = turned[p, k]
@@ -183,38 +249,55 @@ def score(
 
 
 @compiled
-def gather(table: Floats, scales: Array, rows: Indices, out: Floats) -> Floats:
-    """Copy dense rows to `out`, scaled to length one, and return its transpose."""
+def gather(table: Floats, rows: Indices, out: Floats) -> Floats:
+    """Copy dense rows to `out`, and return it."""
     for p in range(len(rows)):
         i = np.uintp(rows[p])
-        scale = table.dtype.type(scales[i])
         for j in range(table.shape[1]):
-            out[p, j] = table[i, j] * scale
-    return out.T
+            out[p, j] = table[i, j]
+    return out
+
+
+@compiled
+def multiply(table: Floats, rows: Indices, centres: Floats, out: Floats) -> None:
+    """Find ``centres @ table[rows].T``, reading the rows where they lie.
+
+    BLAS would first repack them, which takes longer than multiplying by a few centres. Four
+    rows meet two centres at a time, so that eight sums stay in the processor's registers.
+    """
+    m, count = len(rows), len(centres)
+    for p in range(0, m, 4):
+        q, r, s = min(p + 1, m - 1), min(p + 2, m - 1), min(p + 3, m - 1)
+        w, x, y, z = table[rows[p]], table[rows[q]], table[rows[r]], table[rows[s]]
+        for k in range(0, count, 2):
+            h = min(k + 1, count - 1)
+            a, b = centres[k], centres[h]
+            aw = ax = ay = az = bw = bx = by = bz = np.float32(0)
+            for j in range(len(a)):
+                aw, bw = aw + a[j] * w[j], bw + b[j] * w[j]
+                ax, bx = ax + a[j] * x[j], bx + b[j] * x[j]
+                ay, by = ay + a[j] * y[j], by + b[j] * y[j]
+                az, bz = az + a[j] * z[j], bz + b[j] * z[j]
+            out[k, p], out[k, q], out[k, r], out[k, s] = aw, ax, ay, az
+            out[h, p], out[h, q], out[h, r], out[h, s] = bw, bx, by, bz
 
 
 @compiled
 def score_sparse(
-    values: Floats,
-    columns: Unsigned,
-    starts: Unsigned,
-    scales: Array,
-    rows: Indices,
-    centres: Floats,
-    out: Floats,
+    values: Floats, columns: Unsigned, starts: Unsigned, rows: Indices, centres: Floats, out: Floats
 ) -> None:
-    """Add the products of sparse unit rows with the columns of `centres` to the rows of `out`."""
+    """Add the products of sparse rows with the columns of `centres` to the rows of `out`."""
     for p in range(len(rows)):
         i = rows[p]
         row, where = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
-        scale, odd = scales[i], len(row) % 4
+        odd = len(row) % 4
         for j in range(odd):
-            a, u = np.float32(row[j] * scale), where[j]
+            a, u = np.float32(row[j]), where[j]
             for k in range(centres.shape[1]):
                 out[p, k] += a * centres[u, k]
         for j in range(odd, len(row), 4):  # four entries to each pass over the scores
-            a, b = np.float32(row[j] * scale), np.float32(row[j + 1] * scale)
-            c, d = np.float32(row[j + 2] * scale), np.float32(row[j + 3] * scale)
+            a, b = np.float32(row[j]), np.float32(row[j + 1])
+            c, d = np.float32(row[j + 2]), np.float32(row[j + 3])
             u, v, w, x = where[j], where[j + 1], where[j + 2], where[j + 3]
             for k in range(centres.shape[1]):
                 out[p, k] += (
@@ -223,11 +306,11 @@ def score_sparse(
 
 
 @compiled
-def rank(scores: Floats, winners: Labels, best: Floats, second: Floats) -> None:
-    """Find each column's two highest scores, and the row of the highest."""
-    m = scores.shape[1]
+def rank(scores: Floats, scales: Array, rows: Indices, ranks: Ranks) -> None:
+    """Find the two highest cosines of each of `rows`, and the centre that gives the highest."""
+    (winners, best, second), m = ranks, len(rows)
     for p in range(m):
-        winners[p], best[p], second[p] = 0, scores[0, p], -2
+        winners[p], best[p], second[p] = 0, scores[0, p], -np.inf
     for k in range(1, len(scores)):
         for p in range(m):  # innermost, so that many points share each instruction
             score, top, runner = scores[k, p], best[p], second[p]
@@ -235,9 +318,12 @@ def rank(scores: Floats, winners: Labels, best: Floats, second: Floats) -> None:
             best[p] = score if score > top else top
             loser = top if score > top else score
             second[p] = loser if loser > runner else runner
+    for p in range(m):
+        scale = scales[np.uintp(rows[p])]
+        best[p], second[p] = best[p] * scale, max(second[p] * scale, -2)
 
 
-# Bounds. A point is at most `near` from its own centre and at least `far` from every other.
+# Labelling the points, and keeping the bounds that `Cells` describes
 
 
 @compiled
@@ -247,61 +333,48 @@ def chord(cosine: float) -> float:
 
 
 @compiled
-def loosen(
-    labels: Labels,
-    near: Array,
-    far: Array,
-    drifts: Array,
-    largest: float,
-    slow: float,
-    first: int,
-    rows: Indices,
-) -> int:
-    """Allow for the centres' drifts, list the points now in doubt, and count them.
-
-    The arrays begin at point `first`. For a point in doubt, `far` is left as a bound on
-    the centres that drifted by at most `slow`.
-    """
-    count = 0
+def in_doubt(cells: Cells, reach: float, first: int, last: int) -> Indices:
+    """List the points from `first` to `last` whose bounds no longer prove their label."""
+    labels, near, far = cells.labels[first:last], cells.near[first:last], cells.far[first:last]
+    doubtful, travel = np.empty(len(labels), np.bool_), cells.travel
     for i in range(len(labels)):
-        near[i] += drifts[np.uint32(max(labels[i], 0))]
-        doubtful = near[i] >= far[i] - largest
-        far[i] -= slow + (largest - slow) * (not doubtful)
+        doubtful[i] = near[i] + travel[np.uint32(max(labels[i], 0))] >= far[i] - reach
+    rows, count = np.empty(len(labels), np.intp), 0
+    for i in range(len(labels)):  # a pass of its own, with no branch to guess wrong
         rows[np.uintp(count)] = first + i
-        count += doubtful
-    return count
+        count += doubtful[i]
+    return rows[:count]
 
 
 @compiled
 def tighten(
+    cells: Cells,
+    reach: float,
     rows: Indices,
     fast: Indices,
-    winners: Labels,
-    best: Floats,
-    second: Floats,
+    spared: float,
+    ranks: Ranks,
     error: float,
-    labels: Labels,
-    near: Array,
-    far: Array,
     doubtful: Indices,
 ) -> int:
-    """Complete the bounds that `loosen` left, from scores against the `fast` centres.
+    """Renew bounds from scores against the `fast` centres; list and count those still in doubt.
 
-    List the points that are still in doubt, and count them.
+    The other centres drifted less than `reach` allows for, by at least `spared`.
     """
-    count = 0
+    labels, near, far, travel = cells.labels, cells.near, cells.far, cells.travel
+    (winners, best, second), count = ranks, 0
     for p in range(len(rows)):
         i, rival = rows[p], best[p]
         if fast[winners[p]] == labels[i]:
-            near[i], rival = chord(best[p] - error), second[p]
-        far[i] = min(far[i], chord(rival + error))
+            near[i], rival = chord(best[p] - error) - travel[labels[i]], second[p]
+        far[i] = min(far[i] + spared, chord(rival + error) + reach)
         doubtful[count] = i
-        count += near[i] >= far[i]
+        count += near[i] + travel[labels[i]] >= far[i] - reach
     return count
 
 
 @compiled
-def settle(
+def break_ties(
     values: Floats,
     columns: Layout,
     starts: Layout,
@@ -309,27 +382,40 @@ def settle(
     centres: Array,
     rows: Indices,
     scores: Floats,
-    winners: Labels,
-    best: Floats,
-    second: Floats,
+    ranks: Ranks,
     error: float,
-    labels: Labels,
-    near: Array,
-    far: Array,
 ) -> None:
-    """Label points from scores against all centres. Near ties are decided in float64."""
-    for p in range(len(rows)):
-        i = np.uintp(rows[p])
-        labels[i], near[i], far[i] = winners[p], chord(best[p] - error), chord(second[p] + error)
+    """Choose the winner in float64 wherever float32 cannot tell."""
+    winners, best, second = ranks
     for p in range(len(rows)):
         if second[p] + error >= best[p] - error:
             row, record = rows[p], -2.0
             for k in range(len(centres) - 1, -1, -1):  # backwards, so that a tie goes to the first
-                if scores[k, p] + error >= best[p] - error:
+                if scores[k, p] * scales[row] + error >= best[p] - error:
                     cosine = scales[row] * dot(values, columns, starts, row, centres[k])
                     if cosine >= record - TIE:
-                        labels[row], record = k, max(record, cosine)
-            far[row] = chord(best[p] + error)
+                        winners[p], record = k, max(record, cosine)
+            second[p] = best[p]  # the highest score may now be a loser's
+
+
+@compiled
+def settle(
+    cells: Cells, reach: float, rows: Indices, ranks: Ranks, error: float, moves: Labels
+) -> int:
+    """Label points and renew their bounds. List and count the moves that carry weight."""
+    labels, near, far, travel = cells.labels, cells.near, cells.far, cells.travel
+    (winners, best, second), weights, count = ranks, cells.weights, 0
+    chords = np.empty((2, len(rows)))
+    for p in range(len(rows)):  # apart from the rest, so that many points share each square root
+        chords[0, p], chords[1, p] = chord(best[p] - error), chord(second[p] + error)
+    for p in range(len(rows)):
+        i, k = np.uintp(rows[p]), winners[p]
+        near[i], far[i] = chords[0, p] - travel[np.uint32(k)], chords[1, p] + reach
+        if k != labels[i]:
+            moves[count, 0], moves[count, 1], moves[count, 2] = i, labels[i], k
+            labels[i] = k
+            count += weights[i] > 0
+    return count
 
 
 @compiled
@@ -338,40 +424,72 @@ def reassign(
     columns: Layout,
     starts: Layout,
     scales: Array,
-    error: float,
-    centres: Array,
-    drifts: Array,
-    panel: Panel,
-    fast: Indices,
-    fast_panel: Panel,
-    slow: float,
-    labels: Labels,
-    near: Array,
-    far: Array,
+    cells: Cells,
+    plan: Plan,
+    reach: float,
     first: int,
     last: int,
-) -> None:
-    """Bring the labels and bounds of points `first` to `last` up to date.
+) -> Labels:
+    """Bring the labels and bounds of points `first` to `last` up to date, and return the moves.
 
-    Points in doubt are tried against the `fast` centres, if there are any, and then if need
-    be against all. No centre outside `fast` has drifted by more than `slow`.
+    Points in doubt are tried against the fast centres, if there are any, and then if need
+    be against all.
     """
-    piece, rows = slice(first, last), np.empty(last - first, np.intp)
-    m = loosen(labels[piece], near[piece], far[piece], drifts, drifts.max(), slow, first, rows)
-    tile = min(m, max(panel.tile, fast_panel.tile))
+    (error, panel, fast, fast_panel, spared), centres = plan, cells.centres
+    rows = in_doubt(cells, reach, first, last)
+    tile = min(len(rows), max(panel.tile, fast_panel.tile))
     most = max(len(centres) * panel.tile, len(fast) * fast_panel.tile)  # scores at one time
     room = np.empty(most + (tile * centres.shape[1] if starts is None else most), np.float32)
-    winners, top = np.empty(tile, np.int32), np.empty((2, tile), np.float32)
+    ranks = np.empty(tile, np.int32), np.empty(tile, np.float32), np.empty(tile, np.float32)
     if len(fast):
-        doubtful, m = rows[:m], 0
-        for start in range(0, len(doubtful), fast_panel.tile):
-            batch = doubtful[start : start + fast_panel.tile]
-            scores = score(values, columns, starts, scales, batch, fast_panel.centres, room)
-            rank(scores, winners, top[0], top[1])
-            m += tighten(batch, fast, winners, top[0], top[1], error, labels, near, far, rows[m:])
-    for start in range(0, m, panel.tile):
-        batch = rows[start : min(start + panel.tile, m)]
-        scores = score(values, columns, starts, scales, batch, panel.centres, room)
-        rank(scores, winners, top[0], top[1])
-        found = batch, scores, winners, top[0], top[1], error
-        settle(values, columns, starts, scales, centres, *found, labels, near, far)
+        count = 0
+        for start in range(0, len(rows), fast_panel.tile):
+            batch = rows[start : start + fast_panel.tile]
+            scores = score(values, columns, starts, batch, fast_panel.centres, room)
+            rank(scores, scales, batch, ranks)
+            count += tighten(cells, reach, batch, fast, spared, ranks, error, rows[count:])
+        rows = rows[:count]
+    moves, count = np.empty((len(rows), 3), np.int32), 0
+    for start in range(0, len(rows), panel.tile):
+        batch = rows[start : start + panel.tile]
+        scores = score(values, columns, starts, batch, panel.centres, room)
+        rank(scores, scales, batch, ranks)
+        break_ties(values, columns, starts, scales, centres, batch, scores, ranks, error)
+        count += settle(cells, reach, batch, ranks, error, moves[count:])
+    return moves[:count]
+
+
+def iterate(
+    values: Floats,
+    columns: Layout,
+    starts: Layout,
+    scales: Array,
+    cells: Cells,
+    plan: Plan,
+    max_iter: int,
+    tol: float,
+    crew: Any,
+) -> tuple[int, bool]:
+    """Label and update by turns. Return the number of updates, and whether they converged.
+
+    With a `crew` this runs in Python, and hands each half of a step to threads. With None it
+    can run compiled, as `iterate_alone`, which spares a small fit all of Python's calls.
+    """
+    steps, reach, drift = 0, 0.0, 0.0
+    while True:
+        if crew is None:
+            moves = reassign(values, columns, starts, scales, cells, plan, reach, 0, len(scales))
+        else:
+            moves = crew.reassign(reach)
+        converged = steps > 0 and (len(moves) == 0 or drift <= tol)
+        if converged or steps == max_iter:
+            return steps, converged
+        if crew is None:
+            update(values, columns, starts, scales, cells, moves, 0, len(cells.centres))
+        else:
+            crew.update(moves)
+        drift = cells.drifts.max()
+        steps, reach = steps + 1, reach + drift
+
+
+iterate_alone = compiled(iterate)

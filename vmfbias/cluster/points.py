@@ -12,8 +12,6 @@ from . import loops
 from .loops import Floats, Labels, Panel
 
 _CACHED = 2**17  # float32 numbers that a batch of rows and its scores may hold
-# OpenBLAS multiplies matrices within both of these sizes without first copying them.
-_SMALL_PRODUCT, _SMALL_RESULT = 10**6, 1200
 
 
 class Points:
@@ -65,7 +63,7 @@ class Points:
 
     def threads(self, count: int, limit: int) -> int:
         """Return how many threads, up to `limit`, are worth waking for that much work."""
-        return min(limit, 1 + self.cost(count) // 2**25)
+        return min(limit, 1 + self.cost(count) // 2**24)
 
     def directions(self, rows: Indices) -> Array:
         """Return some of the rows, dense and of length one."""
@@ -86,9 +84,8 @@ class Points:
             return Panel(np.ascontiguousarray(centres.T), 64 + _CACHED // 2 // count)
         if d <= loops.SHORT_ROW:
             return Panel(centres, 64 * max(1, min(_CACHED // 4 // count // 64, 15)))
-        small = min(_SMALL_RESULT // count, _SMALL_PRODUCT // centres.size)
-        if count <= 32 <= d and small >= 16:
-            return Panel(centres, small // 16 * 16)
+        if count <= loops.FEW <= d:
+            return Panel(centres, 16 * max(1, min(_CACHED // 4 // d // 16, 16)))
         # Few enough to stay in the cache, but enough to repay reading all the centres.
         repaying = min(8 * d, 4 * count, 1024, 2**22 // count)
         return Panel(centres, max(_CACHED // (count + d), repaying, 64) // 16 * 16)
