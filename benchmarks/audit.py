@@ -1,6 +1,6 @@
 """One replicate of the audit, beside drawing null data and refitting with scikit-learn.
 
-The audit spends half of its replicates on each null, so both sides make one of
+The audit spends half of its replicates on each null, so both sides make as many of
 each. The peer's cloud is a plain normalised Gaussian, with its covariance
 factored beforehand; it is spared the audit's matching of moments on the sphere.
 """
@@ -14,12 +14,13 @@ from sklearn.preprocessing import normalize
 
 import vmfbias as vb
 from vmfbias._threads import available_threads
-from vmfbias.auditing.study import MAX_ITER, Study
+from vmfbias.auditing.study import MAX_ITER, N_NULL, Study
 from vmfbias.auditing.trial import Trial, one_thread
 
 from .harness import Case
 
 SHAPES = [(400, 32, 4), (20_000, 3, 8), (1_000, 768, 10), (20_000, 384, 20)]
+SHAPES += [(1_500, 12, 5), (3_000, 100, 6), (8_000, 50, 40)]  # these played no part in tuning
 
 
 def cases() -> Iterator[Case]:
@@ -34,7 +35,7 @@ def _case(n: int, d: int, count: int) -> Case:
     templates = vb.sample_uniform(count, d, rng)
     study = Study(X, templates, rng=rng, threads=available_threads())
     mean, root = X.mean(axis=0), np.linalg.cholesky(np.cov(X.T)).T
-    seeds = np.arange(2)
+    seeds = np.arange(np.clip(2**23 // (n * d), 2, N_NULL))  # a whole audit's, if time allows
 
     def ours() -> list[float]:
         with one_thread():

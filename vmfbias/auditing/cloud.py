@@ -113,19 +113,19 @@ class GaussianCloud:
 
         `tail` holds each point's squared length in the other coordinates.
         """
-        shift, scale = self.mean.copy(), 1.0
+        shift, scale, identity = self.mean.copy(), 1.0, np.eye(len(self.mean))
         for _ in range(_ROUNDS):
             head = centred + shift[:, None]
             inverse = 1 / np.sqrt(np.einsum("ij,ij->j", head, head) + scale**2 * tail)
             head *= inverse
-            mean = head.mean(axis=1)
+            mean = head.sum(axis=1) / self.n
             head -= mean[:, None]
             root = np.linalg.cholesky(head @ head.T / self.n + self.ridge)
             stretch = dtrsm(1.0, root, self.head_root, side=1, lower=1)
             centred = stretch @ centred
-            shift += (self.mean - mean) / inverse.mean()
+            shift += (self.mean - mean) / (inverse.sum() / self.n)
             if tail.any():
                 scale = np.sqrt(self.tail_variance * self.n / (tail @ inverse**2))
-            if np.abs(stretch - np.eye(len(mean))).max() < _CLOSE:
+            if np.abs(stretch - identity).max() < _CLOSE:
                 break
         return centred + shift[:, None], scale

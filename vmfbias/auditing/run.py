@@ -45,8 +45,8 @@ def audit(
         Seed or source of randomness.
     n_jobs : int, optional
         Number of joblib workers; by default one, or as `joblib.parallel_config`
-        says. A lone worker shares each large fit among threads. The result does not
-        depend on either number.
+        says. A lone worker uses as many threads as NumPy's matrix products may, but
+        calls a `noise` function from one only. The result depends on neither number.
     noise : array_like of shape (m, d) or callable, optional
         Your own noise, in place of uniform noise: a sample with m ≥ n rows, or
         a function ``noise(n, rng)`` that draws n rows with the Generator `rng`

@@ -30,6 +30,7 @@ _FEWEST_ROWS = 5  # for each template
 _AGREEMENT = 0.3  # merging two of three clusters and halving the third scores 0.44
 _STUCK = 1.1  # a fresh fit with this many times the separation leaves the reader's behind
 _PILOTS = 3
+_HELD_AT_ONCE = 2**24  # numbers in all the null data sets that are fitted side by side
 _MOST_ENTRIES, _MOST_RANK, _MOST_WORK = 2**27, 4096, 10**14
 _MOST_DRAWS, _MOST_STEPS = 9999, 10**6
 
@@ -73,7 +74,8 @@ class Study:
         # Rows of seeds: noise and cloud, the same for the restart, and four odd jobs.
         self.seeds = np.random.default_rng(rng).integers(2**63, size=(5, n_null))
         noise_null = choose_noise(points, self.templates, noise)
-        self.recipe = Recipe(_are_rows(self.templates, points), max_iter, tol, threads)
+        lanes = _lanes(points, self.templates, threads)
+        self.recipe = Recipe(_are_rows(self.templates, points), max_iter, tol, threads, lanes)
         self.fit, self.summary = self.recipe.fit(points, self.templates, self.spare_rng(0))
         self.noise = Trial(noise_null, self.recipe, self.seeds[0], n_jobs)
 
@@ -206,6 +208,13 @@ def _are_rows(templates: Array, points: Any) -> Any:
     rows = max(2**20 // len(templates), 1)
     blocks = (points[i : i + rows] @ templates.T for i in range(0, points.shape[0], rows))
     return np.max([block.max(axis=0) for block in blocks], axis=0) > 1 - 1e-13
+
+
+def _lanes(points: Any, templates: Array, threads: int) -> int:
+    """Return how many null data sets to draw and fit at once."""
+    worthwhile = 1 + (points.size + 16 * points.shape[0]) // 2**15  # tiny fits are mostly Python
+    affordable = _HELD_AT_ONCE // (points.size + templates.size)
+    return int(max(min(threads, worthwhile, affordable), 1))
 
 
 def _check_cost(table: Any, count: int, n_null: int, max_iter: int) -> None:

@@ -1,9 +1,10 @@
 """One way of fitting, run on the data and again on each draw of a null."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .._checks import Array, as_directions
 from .._progress import progress
 from ..cluster import Fit, kmeans_plusplus, lloyd
 from ..sphere import lengths
-from .nulls import Null
+from .nulls import DrawnNoise, Null
 
 LEVEL = 0.05
 _RESTARTS = 3
@@ -46,6 +47,7 @@ class Recipe:
     max_iter: int
     tol: float
     threads: int
+    lanes: int = 1  # null fits that are made at once, with the threads divided among them
     restart: bool = False  # ignore the templates: keep the best of a few k-means++ starts
 
     def fit(self, points: Any, start: Array, rng: np.random.Generator) -> tuple[Fit, Summary]:
@@ -55,7 +57,7 @@ class Recipe:
             starts = (kmeans_plusplus(points, len(start), rng) for _ in range(_RESTARTS))
             return max((single.fit(points, s, rng) for s in starts), key=lambda f: f[1].tightness)
         fit = lloyd(points, start, max_iter=self.max_iter, tol=self.tol, threads=self.threads)
-        return fit, _summarise(points, start, fit)
+        return fit, _summarise(start, fit)
 
     def imitate(self, points: Any, templates: Array, rng: np.random.Generator) -> Summary:
         """Fit null data, putting a row of theirs in place of each template that is a row of X.
@@ -80,15 +82,26 @@ class Trial:
         self, null: Null, recipe: Recipe, seeds: NDArray[np.int64], n_jobs: int | None
     ) -> None:
         self.null, self.recipe, self.seeds, self.n_jobs = null, recipe, seeds, n_jobs
+        # The reader's function is never called from two threads: it may keep state.
+        self.lanes = 1 if isinstance(null, DrawnNoise) else recipe.lanes
         self.fits: list[Summary] = []
 
     def first(self, count: int) -> list[Summary]:
         """Return the first `count` fits."""
         if len(seeds := self.seeds[len(self.fits) : count]):
-            jobs = (delayed(replicate)(self.null, self.recipe, seed) for seed in seeds)
-            results = Parallel(self.n_jobs, return_as="generator")(jobs)
-            self.fits += progress(results, f"Fitting {self.null.name}", len(seeds))
+            self.fits += progress(self._fit(seeds), f"Fitting {self.null.name}", len(seeds))
         return self.fits[:count]
+
+    def _fit(self, seeds: NDArray[np.int64]) -> Iterator[Summary]:
+        """Yield a fit for each seed, in order."""
+        lanes = min(self.lanes, len(seeds))
+        recipe = replace(self.recipe, threads=self.recipe.threads // lanes)
+        job = partial(replicate, self.null, recipe)
+        if lanes == 1:
+            yield from Parallel(self.n_jobs, return_as="generator")(map(delayed(job), seeds))
+        else:  # joblib's threads look for results only every 10 ms, the time of many small fits
+            with one_thread(), ThreadPoolExecutor(lanes) as pool:
+                yield from pool.map(job, seeds)
 
     def all(self) -> list[Summary]:
         """Return every fit."""
@@ -100,7 +113,8 @@ class Trial:
         while (hits := sum(map(event, self.fits))) <= allowed:
             if len(self.fits) == len(self.seeds):
                 return True
-            more = max(int(allowed) + 1 - hits, effective_n_jobs(self.n_jobs), len(self.fits))
+            workers = self.lanes * effective_n_jobs(self.n_jobs)
+            more = max(int(allowed) + 1 - hits, workers, len(self.fits))
             self.first(len(self.fits) + more)
         return False
 
@@ -122,11 +136,11 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _summarise(points: Any, start: Array, fit: Fit) -> Summary:
-    n, counts = points.shape[0], (fit.sizes > 0) & ~fit.stayed
+def _summarise(start: Array, fit: Fit) -> Summary:
+    n, counts = len(fit.labels), (fit.sizes > 0) & ~fit.stayed
     totals = np.bincount(fit.labels, fit.cosines, len(start))
     alignments = np.clip(np.vecdot(fit.centres, start), -1, 1) * counts
-    tightness, single = totals.sum() / n, lengths(points.sum(axis=0, dtype=np.float64)) / n
+    tightness, single = totals.sum() / n, lengths(fit.resultant) / n
     return Summary(
         counts,
         alignments,

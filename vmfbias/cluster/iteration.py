@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     centres: Array  # (K, d) unit rows
     labels: Indices  # (n,) each point's nearest centre; −1 for a row of zeros
     sizes: Array  # (K,) the total weight that carries each label
+    resultant: Array  # (d,) the sum of the directions, at weights of at most 1; 0 if no update
     cosines: Array  # (n,) between each point and its centre
     steps: int  # updates made
     converged: bool
@@ -58,17 +59,21 @@ def lloyd(
     count, cells = len(templates), start_cells(points, templates, weights)
     panel = points.panel(cells.rounded)
     plan = Plan(points.error, panel, np.empty(0, np.intp), panel, 0.0)
-    run = *points.arrays, cells, plan, min(max_iter, 2**62), max(tol, TIE)
+    run = cells, plan, min(max_iter, 2**62), max(tol, TIE)
     threads = points.threads(count, threads)
     with team(threads) as share:
         if points.cost(count) <= _SMALL and not points.sparse:
-            steps, converged = loops.iterate_alone(*run, None)
+            steps, converged = loops.iterate_alone(*points.arrays, *run, None)
         else:
-            steps, converged = loops.iterate(*run, Crew(points, cells, share, threads, max_iter))
+            crew = Crew(points, cells, share, threads, max_iter)
+            steps, converged = loops.iterate(*points.arrays, *run, crew)
         cosines = points.cosines(cells.centres, cells.labels[:, None], share, threads)[:, 0]
     labels = cells.labels.astype(np.intp)
     sizes = np.bincount(labels + 1, weights, count + 1)[1:].astype(np.float64)
-    return Fit(cells.centres, labels, sizes, cosines, steps, bool(converged), cells.stayed)
+    resultant = cells.sums.sum(axis=0)
+    return Fit(
+        cells.centres, labels, sizes, resultant, cosines, steps, bool(converged), cells.stayed
+    )
 
 
 def start_cells(points: Points, templates: Array, weights: Array | None) -> Cells:

@@ -83,7 +83,7 @@ def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @compiled
-def measure(values: Floats, starts: Layout, d: int, first: int, last: int, scales: Array) -> None:
+def measure(values: Floats, starts: Layout, d: int, scales: Array, first: int, last: int) -> None:
     """Find 1 / length for each row: 0 if it is zero, NaN if it is not of ordinary size."""
     for i in range(first, last):
         row = values[i * d : (i + 1) * d] if starts is None else values[starts[i] : starts[i + 1]]

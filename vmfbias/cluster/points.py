@@ -21,6 +21,8 @@ class Points:
     has a row longer than 1e30 or shorter than 1e-30. Any other is copied once.
     """
 
+    arrays: tuple[Any, Any, Any, Array]  # the values, columns, starts and scales of `loops`
+
     def __init__(self, table: Any, threads: int = 1) -> None:
         self.n, self.d = table.shape
         self.sparse = sparse.issparse(table)
@@ -43,18 +45,14 @@ class Points:
         """Measure the rows, and return those that are not of ordinary size."""
         if self.sparse:
             layout = [part.view(f"u{part.itemsize}") for part in (table.indices, table.indptr)]
-            parts = [_frozen(part) for part in (table.data, *layout)]
+            values, columns, starts = map(_frozen, (table.data, *layout))
         else:
             table = _frozen(table)
-            parts = [table.ravel(), None, None]
-        self.table, self.arrays = table, (*parts, self.scales)
-
-        def measure(first: int, last: int) -> None:
-            loops.measure(parts[0], parts[2], self.d, first, last, self.scales)
-
+            values, columns, starts = table.ravel(), None, None
+        self.table, self.arrays = table, (values, columns, starts, self.scales)
         threads = min(threads, 1 + self.entries // 2**20)
         with team(threads) as share:
-            share(measure, self.n, threads)
+            share(partial(loops.measure, values, starts, self.d, self.scales), self.n, threads)
         return np.flatnonzero(np.isnan(self.scales))
 
     def cost(self, count: int) -> int:
