@@ -73,6 +73,26 @@ def test_the_sphere_against_sixty_digits(make, accuracy):
     assert np.abs(step.moments - expected).max() < accuracy
 
 
+@pytest.mark.parametrize("decimals", [12, 13, 17])
+def test_a_grid_of_latitudes_and_longitudes(decimals):
+    # Neighbours lie on circles in fours, to within the digits that the reader's file kept.
+    def at(polar, azimuth):
+        return np.stack(
+            [np.sin(polar) * f(azimuth) for f in (np.cos, np.sin)] + [np.cos(polar)], -1
+        )
+
+    half = np.pi / 120
+    polar, azimuth = (half * (2 * steps.ravel() + 1) for steps in np.indices((60, 120)))
+    walls = [np.arctan2(np.sin(p), np.cos(p) * np.cos(half)) for p in (polar - half, polar + half)]
+    corners = np.array(
+        [at(walls[i], azimuth + s * half) for i, s in [(0, -1), (1, -1), (1, 1), (0, 1)]]
+    )
+    sides = np.cross(corners, np.roll(corners, -1, axis=0) - corners)
+    expected = (sides / np.sinc(np.arcsin(np.linalg.norm(sides, axis=2)) / np.pi)[..., None]).sum(0)
+    step = vb.population_step(at(polar, azimuth).round(decimals))
+    assert vb.geodesic_distance(step.directions, expected).max() < 1e-9
+
+
 @pytest.mark.parametrize("d", [4, 5, 300])
 def test_five_templates_against_orthant_probabilities(d):
     templates = vb.sample_uniform(5, d, rng=d)

@@ -89,35 +89,41 @@ def _arc_moments(points: Array) -> Array:
 def _wall_moments(points: Array) -> tuple[Array, Array]:
     """Return the Gaussian moments by the wall formula, and the rounding error of each."""
     count = len(points)
-    tails, heads, angles = external_angles(points)
+    tails, heads, angles, doubts = external_angles(points)
     edges = points[tails] - points[heads]
     weights = angles / (np.sqrt(2 * np.pi) * lengths(edges))
     moments = cell_sums(edges, tails, count, weights) - cell_sums(edges, heads, count, weights)
-    degrees = np.bincount(tails, weights, count) + np.bincount(heads, weights, count)
-    return moments, np.finfo(float).eps * (0.25 + np.abs(degrees))
+    errors = np.finfo(float).eps * weights + doubts / np.sqrt(2 * np.pi)
+    totals = np.bincount(tails, errors, count) + np.bincount(heads, errors, count)
+    return moments, np.finfo(float).eps / 4 + np.abs(totals)
 
 
-def external_angles(points: Array) -> tuple[Indices, Indices, Array]:
-    """Return the ends and external angles of the hull's edges, for points of full rank.
+def external_angles(points: Array) -> tuple[Indices, Indices, Array, Array | float]:
+    """Return the ends of the hull's edges, their external angles, and Qhull's error in those.
 
-    A flat facet is cut into simplices, whose extra edges get the angle zero.
+    The points must be of full rank. A flat facet is cut into simplices, whose extra edges
+    get the angle zero.
     """
     count, rank = points.shape
     if rank == 1:
-        return points.argmin(axis=0), points.argmax(axis=0), np.ones(1)
+        return points.argmin(axis=0), points.argmax(axis=0), np.ones(1), 0.0
     # Stretching changes no face of the hull, and spares Qhull a nearly flat body.
     stretch = 1 / np.ptp(points, axis=0)
     # In rank four Qhull's own cuts of a flat facet may overlap. Joggling the points by a
     # few roundings gives proper ones; the angles are then taken at the true points.
-    hull = ConvexHull(points * stretch, qhull_options="QJ1e-14" if rank == 4 else "Qt Q12")
+    # In rank three, working depth first (Q7) keeps a large hull in the cache.
+    hull = ConvexHull(points * stretch, qhull_options="QJ1e-14" if rank == 4 else "Qt Q12 Q7")
     facets = hull.simplices.astype(np.intp)
     if rank == 2:
-        return facets[:, 0], facets[:, 1], np.full(len(facets), 0.5)
+        return facets[:, 0], facets[:, 1], np.full(len(facets), 0.5), 0.0
     if rank == 3:
         normals = normalize(hull.equations[:, :3] * stretch)
         facet, corner = np.nonzero(hull.neighbors > np.arange(len(facets))[:, None])
-        bends = angles_between(normals[facet], normals[hull.neighbors[facet, corner]])
-        return facets[facet, corner - 1], facets[facet, corner - 2], bends / (2 * np.pi)
+        tails, heads = facets[facet, corner - 1], facets[facet, corner - 2]
+        left, right = normals[facet], normals[hull.neighbors[facet, corner]]
+        # Qhull gives nearly flat neighbours one normal, which is not quite square to their edges.
+        skews = np.abs(np.vecdot(left - right, normalize(points[tails] - points[heads])))
+        return tails, heads, angles_between(left, right) / (2 * np.pi), skews / (2 * np.pi)
 
     # In rank four, the angle is what the tetrahedra around an edge leave of a full turn.
     orders = [[*edge, *({0, 1, 2, 3} - {*edge})] for edge in combinations(range(4), 2)]
@@ -132,4 +138,4 @@ def external_angles(points: Array) -> tuple[Indices, Indices, Array]:
 
     edges, edge_of = np.unique(tails * count + heads, return_inverse=True)
     turns = np.bincount(edge_of, angles_between(across(left), across(right)))
-    return edges // count, edges % count, (2 * np.pi - turns) / (4 * np.pi)
+    return edges // count, edges % count, (2 * np.pi - turns) / (4 * np.pi), 0.0

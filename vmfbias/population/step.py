@@ -82,9 +82,10 @@ def population_step(
     With no signal the step is exact whenever the templates' differences span at
     most four dimensions: on the circle, on S² and S³, and for K ≤ 5 in any
     dimension. It then costs one convex hull, O(K log K) on S²; in four dimensions K
-    may be at most 300,000. At higher rank it is sampled within that span, in time
-    proportional to ``1 / tol**2``, for K up to about 40,000 and
-    ``K * d * min(K, d)`` up to 1e10.
+    may be at most 300,000. Cells that rounding would spoil, such as very small ones
+    or those of a fine regular grid, are integrated one by one, at about a millisecond
+    each on S². At higher rank the step is sampled within that span, in time proportional
+    to ``1 / tol**2``, for K up to about 40,000 and ``K * d * min(K, d)`` up to 1e10.
 
     With a signal of J components it uses quadrature for d ≤ 3, where ``K * J`` may
     be at most 200,000. Above that, a weak signal's *change* to the noise step is
