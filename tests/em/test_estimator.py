@@ -4,6 +4,7 @@ from oracles import unit
 from scipy import optimize, sparse, special, stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import vmfbias as vb
 from vmfbias.em import CollapseWarning, VonMisesFisherMixture
@@ -225,3 +226,16 @@ def test_too_few_steps_are_announced():
 def test_refusals(options, data, message):
     with pytest.raises(ValueError, match=message):
         VonMisesFisherMixture(**options).fit(data)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kappa", [5, 1000])
+def test_a_step_shared_among_threads_is_the_plain_step(form, kappa):
+    rows, start = TRUTH.sample(30_000, rng=1), vb.sample_uniform(20, 3, rng=2)
+    shares = special.softmax(kappa * rows @ start.T, axis=1)
+    model = VonMisesFisherMixture(20, concentration=kappa, init=start, max_iter=1, tol=0)
+    means = model.fit(form(rows)).means_
+    np.testing.assert_allclose(model.weights_, shares.mean(axis=0), atol=1e-13)
+    np.testing.assert_allclose(means, unit(shares.T @ rows), atol=1e-11)
+    with threadpool_limits(1):
+        np.testing.assert_array_equal(model.fit(form(rows)).means_, means)

@@ -40,7 +40,7 @@ class Fit(NamedTuple):
 
 
 def lloyd(
-    points: Any,
+    table: Any,
     templates: Array,
     *,
     weights: Array | None = None,
@@ -50,23 +50,20 @@ def lloyd(
 ) -> Fit:
     """Repeat the K-means step from unit `templates`, with no checks.
 
-    `points` is a dense or CSR table, or `Points` made from one. The run ends
+    `table` is a dense or CSR table, or `Points` made from one. The run ends
     when no point changes cell, when no centre moves further than `tol`, or
     after `max_iter` updates. The result does not depend on `threads`.
     """
-    if not isinstance(points, Points):
-        points = Points(points, threads)
+    points: Points = table if isinstance(table, Points) else Points(table, threads)
     count, cells = len(templates), start_cells(points, templates, weights)
-    panel = points.panel(cells.rounded)
-    plan = Plan(points.error, panel, np.empty(0, np.intp), panel, 0.0)
-    run = cells, plan, min(max_iter, 2**62), max(tol, TIE)
-    threads = points.threads(count, threads)
+    threads, limits = points.threads(count, threads), (min(max_iter, 2**62), max(tol, TIE))
     with team(threads) as share:
-        if points.cost(count) <= _SMALL and not points.sparse:
-            steps, converged = loops.iterate_alone(*points.arrays, *run, None)
-        else:
+        if points.sparse or points.cost(count) > _SMALL:
             crew = Crew(points, cells, share, threads, max_iter)
-            steps, converged = loops.iterate(*points.arrays, *run, crew)
+            steps, converged = loops.iterate(*points.arrays, cells, *limits, None, crew)
+        else:  # a dense panel holds `rounded` itself, so one plan serves every step
+            plan = _full_plan(points, cells)
+            steps, converged = loops.iterate_alone(*points.arrays, cells, *limits, plan, None)
         cosines = points.cosines(cells.centres, cells.labels[:, None], share, threads)[:, 0]
     labels = cells.labels.astype(np.intp)
     sizes = np.bincount(labels + 1, weights, count + 1)[1:].astype(np.float64)
@@ -123,10 +120,16 @@ class Crew:
 
     def _plan(self) -> Plan:
         """When few centres move fast, scoring against those alone clears most doubts."""
-        points, drifts, rounded = self.points, self.cells.drifts, self.cells.rounded
-        panel, largest = points.panel(rounded), drifts.max()
+        points, drifts = self.points, self.cells.drifts
+        plan, largest = _full_plan(points, self.cells), drifts.max()
         fast = (drifts > largest / 8).nonzero()[0]
-        if not len(fast) or points.cost(len(drifts)) <= 2 * points.cost(len(fast)):
-            return Plan(points.error, panel, fast[:0], panel, 0.0)
-        spared = largest - np.delete(drifts, fast).max()
-        return Plan(points.error, panel, fast, points.panel(rounded[fast]), spared)
+        if not len(fast) or points.cost(len(drifts)) <= max(2 * points.cost(len(fast)), _SMALL):
+            return plan
+        panel, slow = points.panel(self.cells.rounded[fast]), np.delete(drifts, fast).max()
+        return plan._replace(fast=fast, fast_panel=panel, spared=largest - slow)
+
+
+def _full_plan(points: Points, cells: Cells) -> Plan:
+    """Return the plan that scores every doubtful point against every centre."""
+    panel = points.panel(cells.rounded)
+    return Plan(points.error, panel, np.empty(0, np.intp), panel, 0.0)

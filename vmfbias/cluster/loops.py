@@ -465,27 +465,28 @@ def iterate(
     starts: Layout,
     scales: Array,
     cells: Cells,
-    plan: Plan,
     max_iter: int,
     tol: float,
+    plan: Plan | None,
     crew: Any,
 ) -> tuple[int, bool]:
     """Label and update by turns. Return the number of updates, and whether they converged.
 
-    With a `crew` this runs in Python, and hands each half of a step to threads. With None it
-    can run compiled, as `iterate_alone`, which spares a small fit all of Python's calls.
+    With a `crew` this runs in Python, and hands each half of a step to threads. With a `plan`
+    instead it runs compiled, as `iterate_alone`, which spares a small fit Python's calls.
     """
     steps, reach, drift = 0, 0.0, 0.0
+    top, n, count = np.intp(0), len(scales), len(cells.centres)  # a bare 0 is a type of its own
     while True:
         if crew is None:
-            moves = reassign(values, columns, starts, scales, cells, plan, reach, 0, len(scales))
+            moves = reassign(values, columns, starts, scales, cells, plan, reach, top, n)
         else:
             moves = crew.reassign(reach)
         converged = steps > 0 and (len(moves) == 0 or drift <= tol)
         if converged or steps == max_iter:
             return steps, converged
         if crew is None:
-            update(values, columns, starts, scales, cells, moves, 0, len(cells.centres))
+            update(values, columns, starts, scales, cells, moves, top, count)
         else:
             crew.update(moves)
         drift = cells.drifts.max()

@@ -1,6 +1,6 @@
 """EM on unit rows, dense or sparse, from one start and with no checks."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.interpolate import make_interp_spline
 
 from .._checks import Array
 from .._progress import progress
+from .._threads import Share, available_threads, team
 from ..bessel import bessel
 from ..kmeans import recentre
 from ..sphere import lengths
@@ -22,6 +23,7 @@ _LEAST_LOG_SHARE = -200.0  # smaller shares count for nothing, and subnormal num
 _EMPTY = 1e-15  # of one point
 _BLOCK = 2**16  # scores handled at a time, so that they stay in the cache
 _SMALL_PRODUCT = 10**6  # up to so many terms, OpenBLAS multiplies without repacking
+_WIDE, _MOST_PIECES, _MOST_SUMS = 2**13, 16, 2**24
 _SAFE_LOG_RANGE = 600  # exp(±600) is far from overflow and from the subnormal numbers
 
 
@@ -58,6 +60,18 @@ def in_blocks(points: Any, count: int) -> list[Any]:
 
 def em(blocks: list[Any], means: Array, model: Model, max_iter: int, tol: float) -> Fit:
     """Take EM steps until one raises the mean log-likelihood by less than `tol`."""
+    # BLAS shares a wide product among threads by itself, but not the exponentials or a sparse
+    # product. Each piece has K × d sums of its own, whatever the number of threads.
+    wide = means.size > _WIDE and not sparse.issparse(blocks[0])
+    pieces = 1 if wide else max(min(len(blocks) // 2, _MOST_PIECES, _MOST_SUMS // means.size), 1)
+    with team(min(available_threads(), pieces)) as share:
+        expect = partial(_expect, blocks, share, pieces)
+        return _climb(blocks, expect, means, model, max_iter, tol)
+
+
+def _climb(
+    blocks: list[Any], expect: Any, means: Array, model: Model, max_iter: int, tol: float
+) -> Fit:
     count, d = means.shape
     n = sum(block.shape[0] for block in blocks)
     weights, collapsed = np.full(count, 1 / count), np.zeros(count, bool)
@@ -71,7 +85,7 @@ def em(blocks: list[Any], means: Array, model: Model, max_iter: int, tol: float)
 
     previous, steps = -np.inf, 0
     for steps in progress(range(max_iter + 1), "EM steps"):
-        sums, sizes, total = _expect(blocks, means, kappas, peaks + np.log(weights))
+        sums, sizes, total = expect(means, kappas, peaks + np.log(weights))
         converged = tol > 0 and total / n - previous < tol
         if converged or steps == max_iter:
             break
@@ -109,11 +123,14 @@ def log_joint(block: Any, means: Array, kappas: Array, peaks: Array) -> Array:
 
 
 def _expect(
-    blocks: list[Any], means: Array, kappas: Array, peaks: Array
+    blocks: list[Any], share: Share, pieces: int, means: Array, kappas: Array, peaks: Array
 ) -> tuple[Array, Array, float]:
     """Return each component's share of the data's sum and count, and the log-likelihood."""
     mild = 2 * kappas.max() + np.ptp(peaks - kappas) < _SAFE_LOG_RANGE
-    return (_expect_directly if mild else _expect_in_logs)(blocks, means, kappas, peaks)
+    way = _expect_directly if mild else _expect_in_logs
+    parts = share(lambda a, b: way(blocks[a:b], means, kappas, peaks), len(blocks), pieces)
+    sums, sizes, total = (sum(terms[1:], terms[0]) for terms in zip(*parts, strict=True))
+    return sums, sizes, total
 
 
 def _expect_directly(
