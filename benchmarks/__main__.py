@@ -5,10 +5,10 @@
 Each NAME is one of RACES or of UNOPPOSED; the default is all of them.
 """
 
+import argparse
 import csv
 import os
 import platform
-import sys
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from importlib.metadata import version
@@ -55,8 +55,14 @@ def machine() -> dict[str, object]:
 
 
 if __name__ == "__main__":
+    known = [*RACES, *UNOPPOSED]
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("names", nargs="*", default=known, help=", ".join(known))
+    names = parser.parse_args().names
+    if unknown := set(names) - set(known):
+        parser.error(f"no benchmark is called {', '.join(unknown)}; choose from {', '.join(known)}")
     store("machine", [machine()])
-    for name in sys.argv[1:] or [*RACES, *UNOPPOSED]:
+    for name in names:
         if name in UNOPPOSED:
             store(name, UNOPPOSED[name]())
         else:

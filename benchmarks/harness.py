@@ -7,6 +7,7 @@ from typing import Any
 
 _BUDGET = 2.5  # seconds of repeats for each contestant
 _MOST_ROUNDS = 7
+_TURN = 0.05  # a quick job is repeated for this long, or its time would be the machine's waking
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,9 @@ def measure(case: Case) -> dict[str, float]:
         for name, run in contestants.items():
             if sum(times[name]) < _BUDGET:
                 time.sleep(0.05)  # the last contestant's idle threads spin for a moment
-                start = time.perf_counter()
-                answers[name] = run()
-                times[name].append(time.perf_counter() - start)
+                end = time.perf_counter() + _TURN
+                while (start := time.perf_counter()) < end:
+                    answers[name] = run()
+                    times[name].append(time.perf_counter() - start)
     case.check(answers["vmfbias"], {name: answers[name] for name in case.peers})
     return {name: min(times[name]) / case.units(answers[name]) for name in contestants}

@@ -61,10 +61,12 @@ class Mixture:
         self.kappas = self._per_component(kappas, "kappas")
         if self.kappas.max() > MAX_KAPPA:
             raise ValueError(f"kappas may be at most {MAX_KAPPA:g}, not {self.kappas.max()}.")
-        shares = self._per_component(1 if weights is None else weights, "weights")
-        if not shares.any():
-            raise ValueError("weights are all zero. Give at least one component some weight.")
-        shares /= shares.max()
+        shares = np.ones(len(self.means))
+        if weights is not None:
+            shares = self._per_component(weights, "weights")
+            if not shares.any():
+                raise ValueError("weights are all zero. Give at least one component some weight.")
+            shares /= shares.max()
         self.weights = shares / shares.sum()
 
     def __repr__(self) -> str:
@@ -170,13 +172,13 @@ def draw(
     rows = max(1, _BLOCK // (width + 16))
     for start in range(0, n, rows):
         size = min(rows, n - start)
-        which = rng.choice(len(means), size, p=weights) if len(means) > 1 else [0]
+        which = rng.choice(len(means), size, p=weights) if len(means) > 1 else slice(1)
         drop = _draw_drops(kappas[which], size, d, rng)
 
         # Draw around the pole ∓e₁ that is farther from the mean, then reflect that pole
         # onto the mean. The mirror's normal, mean ± e₁, is never short. Points are columns
         # here, so that NumPy's inner loops are long even when d is small.
-        block, normal = np.empty((width, size)), means.T[:, which]
+        block, normal = np.empty((width, size)), means.T[:, which].copy()
         around = rng.standard_normal(out=block[1:])
         squares = np.einsum("ij,ij->j", around, around)
         if d > width:
@@ -204,7 +206,7 @@ def _draw_drops(kappas: Array, n: int, d: int, rng: np.random.Generator) -> Arra
     drops, mode = 2 * b * z / (1 - z + b * z), 2 * b / (1 + b)
     envelope = np.log1p((drops - mode) * (1 - mode) / (mode * (2 - mode)))
     rejected = kappas * (mode - drops) + (d - 1) * envelope < -rng.exponential(size=n)
-    if rejected.any():
-        again = np.broadcast_to(kappas, n)[rejected]
-        drops[rejected] = _draw_drops(again, len(again), d, rng)
+    if count := int(np.count_nonzero(rejected)):
+        again = kappas[rejected] if len(kappas) > 1 else kappas
+        drops[rejected] = _draw_drops(again, count, d, rng)
     return drops
