@@ -8,6 +8,11 @@ from vmfbias.cluster.iteration import Crew, start_cells
 from vmfbias.cluster.points import Points
 
 
+def arc(cosines):
+    chords = np.sqrt((2 - 2 * cosines).clip(0))
+    return chords + chords**3 / 24 + 3 * chords**5 / 640
+
+
 @pytest.mark.parametrize("count", [2, 3, 40])
 def test_rank_matches_sorting(count):
     scores = np.random.default_rng(count).integers(-9, 10, (count, 101)).astype(np.float32) / 9
@@ -16,6 +21,13 @@ def test_rank_matches_sorting(count):
     loops.rank(np.float32(scores / scales[rows]), scales, rows, (winners, best, second))
     np.testing.assert_array_equal(winners, scores.argmax(axis=0))
     np.testing.assert_array_equal([second, best], np.sort(scores, axis=0)[-2:])
+
+
+def test_arc_grows_with_the_angle_and_never_faster():
+    angles = np.linspace(0, np.pi, 1001)
+    slopes = np.diff([loops.arc(cosine) for cosine in np.cos(angles)]) / np.diff(angles)
+    assert ((slopes > 0) & (slopes < 1 + 1e-9)).all()
+    assert slopes[:500].min() > 0.95
 
 
 @pytest.mark.parametrize(("n", "d", "count"), [(500, 2, 2), (2000, 10, 8), (8000, 3, 120)])
@@ -27,7 +39,7 @@ def test_the_bounds_hold_at_every_step(n, d, count):
         crew = Crew(points, cells, share, 1, 40)
         for _ in range(40):
             moves = crew.reassign(reach)
-            distances = np.sqrt((2 - 2 * X @ cells.centres.T).clip(0))
+            distances = arc(X @ cells.centres.T)
             near = cells.near + cells.travel[cells.labels]
             assert (distances[np.arange(n), cells.labels] <= near).all()
             distances[np.arange(n), cells.labels] = np.inf

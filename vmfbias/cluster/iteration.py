@@ -122,7 +122,8 @@ class Crew:
         """When few centres move fast, scoring against those alone clears most doubts."""
         points, drifts = self.points, self.cells.drifts
         plan, largest = _full_plan(points, self.cells), drifts.max()
-        fast = (drifts > largest / 8).nonzero()[0]
+        # An eighth of the centres cost little, and leave the rest less drift to allow for.
+        fast = (drifts > min(largest / 8, np.sort(drifts)[-1 - len(drifts) // 8])).nonzero()[0]
         if not len(fast) or points.cost(len(drifts)) <= max(2 * points.cost(len(fast)), _SMALL):
             return plan
         panel, slow = points.panel(self.cells.rounded[fast]), np.delete(drifts, fast).max()

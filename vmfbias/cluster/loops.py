@@ -8,7 +8,7 @@ because Numba's cache does not notice a change to a loop that it found in anothe
 """
 
 from collections.abc import Callable
-from math import frexp, ldexp, sqrt
+from math import asin, frexp, ldexp, sin, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +51,9 @@ class Plan(NamedTuple):
 class Cells(NamedTuple):
     """The state of a run: the centres, who belongs to each, and the bounds that prove it.
 
-    A point is at most ``near + travel[label]`` from its own centre, and at least
-    ``far - reach`` from every other, where `reach` adds up each step's largest drift. So the
-    bounds loosen by themselves, and a step writes nothing for a point that is not in doubt.
+    Measured by `arc`, a point is at most ``near + travel[label]`` from its own centre, and at
+    least ``far - reach`` from every other, where `reach` adds up each step's largest drift. So
+    the bounds loosen by themselves, and a step writes nothing for a point that is not in doubt.
     """
 
     centres: Array  # (K, d) unit rows
@@ -61,7 +61,7 @@ class Cells(NamedTuple):
     sums: Array  # (K, d) of each cell's weighted directions
     sizes: Array  # (K,) the weight in each sum
     traffic: Array  # (K,) all the weight that came or went: it measures the sum's rounding error
-    drifts: Array  # (K,) how far each centre moved at the last update
+    drifts: Array  # (K,) the angle that each centre moved at the last update
     travel: Array  # (K,) and in all the updates so far
     stayed: NDArray[np.bool_]  # (K,) cells that had no mean direction at the last update
     weights: Array  # (n,)
@@ -183,8 +183,8 @@ def recentre(cells: Cells, k: int) -> None:
             entry = total[j] / sqrt(squares)
             drift += (entry - centre[j]) * (entry - centre[j])
             centre[j] = rounded[j] = entry
-    cells.drifts[k] = sqrt(drift)
-    cells.travel[k] += sqrt(drift)
+    cells.drifts[k] = 2 * asin(min(sqrt(drift) / 2, 1.0))
+    cells.travel[k] += cells.drifts[k]
 
 
 @compiled
@@ -327,9 +327,14 @@ def rank(scores: Floats, scales: Array, rows: Indices, ranks: Ranks) -> None:
 
 
 @compiled
-def chord(cosine: float) -> float:
-    """Return the distance between two unit vectors."""
-    return sqrt(max(2 - 2 * cosine, 0.0))
+def arc(cosine: float) -> float:
+    """Return nearly the angle with this cosine: three terms of its series in the chord.
+
+    The other terms are positive. So this grows with the angle, and never faster, which is
+    all that the bounds need.
+    """
+    square = max(2 - 2 * cosine, 0.0)
+    return sqrt(square) * (1 + square * (1 / 24 + square * (3 / 640)))
 
 
 @compiled
@@ -366,8 +371,8 @@ def tighten(
     for p in range(len(rows)):
         i, rival = rows[p], best[p]
         if fast[winners[p]] == labels[i]:
-            near[i], rival = chord(best[p] - error) - travel[labels[i]], second[p]
-        far[i] = min(far[i] + spared, chord(rival + error) + reach)
+            near[i], rival = arc(best[p] - error) - travel[labels[i]], second[p]
+        far[i] = min(far[i] + spared, arc(rival + error) + reach)
         doubtful[count] = i
         count += near[i] + travel[labels[i]] >= far[i] - reach
     return count
@@ -405,12 +410,12 @@ def settle(
     """Label points and renew their bounds. List and count the moves that carry weight."""
     labels, near, far, travel = cells.labels, cells.near, cells.far, cells.travel
     (winners, best, second), weights, count = ranks, cells.weights, 0
-    chords = np.empty((2, len(rows)))
+    arcs = np.empty((2, len(rows)))
     for p in range(len(rows)):  # apart from the rest, so that many points share each square root
-        chords[0, p], chords[1, p] = chord(best[p] - error), chord(second[p] + error)
+        arcs[0, p], arcs[1, p] = arc(best[p] - error), arc(second[p] + error)
     for p in range(len(rows)):
         i, k = np.uintp(rows[p]), winners[p]
-        near[i], far[i] = chords[0, p] - travel[np.uint32(k)], chords[1, p] + reach
+        near[i], far[i] = arcs[0, p] - travel[np.uint32(k)], arcs[1, p] + reach
         if k != labels[i]:
             moves[count, 0], moves[count, 1], moves[count, 2] = i, labels[i], k
             labels[i] = k
@@ -482,7 +487,7 @@ def iterate(
             moves = reassign(values, columns, starts, scales, cells, plan, reach, top, n)
         else:
             moves = crew.reassign(reach)
-        converged = steps > 0 and (len(moves) == 0 or drift <= tol)
+        converged = steps > 0 and (len(moves) == 0 or 2 * sin(drift / 2) <= tol)
         if converged or steps == max_iter:
             return steps, converged
         if crew is None:
