@@ -13,7 +13,7 @@ def arc(cosines):
     return chords + chords**3 / 24 + 3 * chords**5 / 640
 
 
-@pytest.mark.parametrize("count", [2, 3, 40])
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 41])
 def test_rank_matches_sorting(count):
     scores = np.random.default_rng(count).integers(-9, 10, (count, 101)).astype(np.float32) / 9
     winners, (best, second) = np.empty(101, np.int32), np.empty((2, 101), np.float32)

@@ -99,10 +99,11 @@ class Crew:
         self, points: Points, cells: Cells, share: Share, threads: int, max_iter: int
     ) -> None:
         self.points, self.cells, self.share, self.threads = points, cells, share, threads
-        # Pieces whose bounds fit in the cache, and enough of them to keep every thread busy.
-        self.pieces = threads * max(min(threads, 2), points.n // (threads * 2**15))
-        turns, slow = range(max_iter), points.cost(len(cells.centres)) > 2**28
-        self.turns = iter(progress(turns, "K-means") if slow else turns)
+        cost, turns = points.cost(len(cells.centres)), range(max_iter)
+        # Pieces whose bounds fit in the cache, with some to spare for a thread that ends early.
+        spare = threads > 1 and cost > 4 * _SMALL
+        self.pieces = threads * max(1 + spare, points.n // (threads * 2**15))
+        self.turns = iter(progress(turns, "K-means") if cost > 16 * _SMALL else turns)
 
     def reassign(self, reach: float) -> Labels:
         """Give every point the label of its nearest centre, and return the moves."""
@@ -115,7 +116,7 @@ class Crew:
         points, sums = self.points, self.cells.sums
         # Each cell belongs to one job, so its sum is taken in one order on any number of threads.
         work = sums.size + len(moves) * points.entries // points.n
-        groups = max(min(work // 2**17, len(sums), points.d // 16, self.threads), 1)
+        groups = max(min(work // 2**18, len(sums), points.d // 16, self.threads), 1)
         self.share(partial(loops.update, *points.arrays, self.cells, moves), len(sums), groups)
 
     def _plan(self) -> Plan:

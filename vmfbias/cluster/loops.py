@@ -308,16 +308,21 @@ def score_sparse(
 @compiled
 def rank(scores: Floats, scales: Array, rows: Indices, ranks: Ranks) -> None:
     """Find the two highest cosines of each of `rows`, and the centre that gives the highest."""
-    (winners, best, second), m = ranks, len(rows)
+    (winners, best, second), (count, m) = ranks, scores.shape
     for p in range(m):
-        winners[p], best[p], second[p] = 0, scores[0, p], -np.inf
-    for k in range(1, len(scores)):
-        for p in range(m):  # innermost, so that many points share each instruction
-            score, top, runner = scores[k, p], best[p], second[p]
-            winners[p] = max(winners[p], np.int32(k * (score > top)))
-            best[p] = score if score > top else top
-            loser = top if score > top else score
-            second[p] = loser if loser > runner else runner
+        winners[p], best[p], second[p] = 0, -np.inf, -np.inf
+    for start in range(0, count, 4):  # four centres to each pass over the records
+        for p in range(m):  # many points share each instruction, as nothing here branches
+            winner, top, runner = winners[p], best[p], second[p]
+            for offset in range(4):
+                k = start + offset
+                padding = np.float32(0 if k < count else -np.inf)
+                score = scores[np.uintp(min(k, count - 1)), p] + padding
+                winner = max(winner, np.int32(k * (score > top)))
+                loser = top if score > top else score
+                top = score if score > top else top
+                runner = loser if loser > runner else runner
+            winners[p], best[p], second[p] = winner, top, runner
     for p in range(m):
         scale = scales[np.uintp(rows[p])]
         best[p], second[p] = best[p] * scale, max(second[p] * scale, -2)
