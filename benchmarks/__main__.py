@@ -14,6 +14,8 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 from .budgets import budgets, growth
 from .harness import measure
 
@@ -51,6 +53,9 @@ def store(name: str, rows: Iterable[dict[str, object]]) -> None:
 def machine() -> dict[str, object]:
     packages = ["numpy", "scipy", "scikit-learn", "numba", "faiss-cpu"]
     system = {"cores": os.cpu_count(), "machine": platform.machine()}
+    system["BLAS kernels for"] = next(
+        pool["architecture"] for pool in threadpool_info() if "architecture" in pool
+    )
     return {**system, "Python": platform.python_version(), **{p: version(p) for p in packages}}
 
 

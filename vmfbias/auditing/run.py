@@ -81,7 +81,8 @@ def audit(
     The cloud costs O(nd min(n, d)) to prepare, a draw O(nd log n) and its fit
     O(ndK max_iter); for text there is nothing to prepare, and nd is the number of
     non-zero entries. Limits: 2**27 entries, min(n, d) ≤ 4,096 unless sparse, and
-    1e14 multiplications in all.
+    1e14 multiplications in all. Threads work on several null data sets at once only
+    while these hold at most 2**24 entries together.
 
     Examples
     --------

@@ -3,7 +3,8 @@
 Each step gives what `kmeans_step` would. Three things make it cheaper.
 
 * A point keeps its cell while its own centre is provably the nearest. The proof is the
-  triangle inequality, applied to how far the centres have drifted since the point was scored.
+  triangle inequality for angles, applied to how far the centres have drifted since the
+  point was scored.
 * The other points are scored in float32, whose error is bounded. Only where that error could
   change the winner are the contenders scored again in float64.
 * A cell's sum is corrected for the points that came and went, not taken afresh.
