@@ -6,7 +6,7 @@ from oracles import cap, unit
 from scipy import sparse
 
 import vmfbias as vb
-from vmfbias.cluster import lloyd, loops
+from vmfbias.cluster import iteration, lloyd, loops
 
 pytestmark = pytest.mark.filterwarnings("ignore::vmfbias.EmptyCellWarning")
 
@@ -40,8 +40,10 @@ def clusters(n, d, count, rng):
     return X, means
 
 
+@pytest.mark.parametrize("small", [0, np.inf], ids=["in halves", "compiled whole"])
 @pytest.mark.parametrize("seed", range(60))
-def test_matches_the_plain_loop(seed):
+def test_matches_the_plain_loop(seed, small, monkeypatch):
+    monkeypatch.setattr(iteration, "_SMALL", small)
     rng = np.random.default_rng(seed)
     n, d, count = np.exp(rng.uniform(np.log([10, 2, 1]), np.log([2000, 300, 200]))).astype(int)
     X = rng.standard_normal((n, d)).astype([np.float32, np.float64][seed % 2])
@@ -65,6 +67,13 @@ def test_scoring_only_the_fast_centres_changes_nothing(form, n, d, count):
     with patch.object(loops, "reassign", wraps=loops.reassign) as reassign:
         assert_plain(form(X), templates, 12)
     assert any(len(call.args[5].fast) for call in reassign.call_args_list)
+
+
+def test_the_resultant_sums_every_direction_however_the_labels_end():
+    X = np.random.default_rng(0).standard_normal((500, 4)) + 1
+    for steps in 1, 3, 300:
+        fit = lloyd(X, np.eye(4), max_iter=steps)
+        np.testing.assert_allclose(fit.resultant, unit(X).sum(axis=0), rtol=1e-13)
 
 
 def test_rows_in_many_pieces():

@@ -23,7 +23,8 @@ _LEAST_LOG_SHARE = -200.0  # smaller shares count for nothing, and subnormal num
 _EMPTY = 1e-15  # of one point
 _BLOCK = 2**16  # scores handled at a time, so that they stay in the cache
 _SMALL_PRODUCT = 10**6  # up to so many terms, OpenBLAS multiplies without repacking
-_WIDE, _MOST_PIECES, _MOST_SUMS = 2**13, 16, 2**24
+_WIDE = 2**13  # past this K × d, a step is mostly its matrix products
+_MOST_PIECES, _MOST_SUMS = 16, 2**24  # of one step, and numbers in all their sums
 _SAFE_LOG_RANGE = 600  # exp(±600) is far from overflow and from the subnormal numbers
 
 
