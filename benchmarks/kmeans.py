@@ -41,11 +41,15 @@ DENSE = [  # data, n, d, K, type
     ("noise", 30_000, 200, 12, "float32"),
     ("clustered", 10**6, 50, 100, "float32"),
     ("clustered", 60_000, 384, 20, "float64"),
-    # The shapes below played no part in choosing the block sizes.
     ("noise", 150_000, 6, 40, "float32"),
     ("noise", 25_000, 512, 100, "float64"),
     ("clustered", 40_000, 96, 48, "float64"),
     ("clustered", 250_000, 24, 150, "float32"),
+    # The shapes below were drawn at random, and played no part in tuning.
+    ("noise", 188_000, 21, 10, "float32"),
+    ("noise", 519_000, 4, 276, "float64"),
+    ("clustered", 22_000, 1525, 111, "float32"),
+    ("clustered", 40_000, 63, 9, "float64"),
 ]
 SPARSE = [(20_000, 30_000, 20), (100_000, 50_000, 8), (30_000, 20_000, 200)]  # n, words, K
 
