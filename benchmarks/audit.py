@@ -13,9 +13,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 import vmfbias as vb
-from vmfbias._threads import available_threads
+from vmfbias._threads import available_threads, one_thread
 from vmfbias.auditing.study import MAX_ITER, N_NULL, Study
-from vmfbias.auditing.trial import Trial, one_thread
+from vmfbias.auditing.trial import Trial
 
 from .harness import Case
 

@@ -20,8 +20,8 @@ from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import vmfbias as vb
+from vmfbias._threads import one_thread
 from vmfbias.auditing.study import Study
-from vmfbias.auditing.trial import one_thread
 
 RUNS = 200
 MEASURED = Path(__file__).parents[1] / "book" / "measured"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,12 @@ def available_threads() -> int:
     """Return the number of threads that NumPy's matrix products may use at present."""
     blas, cores = _machine()
     return int(min([cores, *(library["num_threads"] for library in blas.info())]))
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: its rounding, and so a fit's path, depends on their number."""
+    limit: AbstractContextManager[Any] = _machine()[0].limit(limits=1)
+    return limit
 
 
 @contextmanager
@@ -40,7 +46,7 @@ def team(threads: int) -> Iterator[Share]:
     if threads == 1:
         yield share
     else:
-        with _machine()[0].limit(limits=1), ThreadPoolExecutor(threads - 1) as pool:
+        with one_thread(), ThreadPoolExecutor(threads - 1) as pool:
             yield share
 
 

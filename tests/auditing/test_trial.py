@@ -6,8 +6,9 @@ import pytest
 from scipy import sparse
 
 import vmfbias as vb
+from vmfbias._threads import one_thread
 from vmfbias.auditing.study import Study
-from vmfbias.auditing.trial import Trial, one_thread
+from vmfbias.auditing.trial import Trial
 
 ROWS = vb.sample_uniform(2500, 24, rng=0)
 TEXT = sparse.random_array((2500, 400), density=0.03, rng=np.random.default_rng(0), format="csr")

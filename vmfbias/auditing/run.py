@@ -7,12 +7,11 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from .._checks import Seed
-from .._threads import available_threads
+from .._threads import available_threads, one_thread
 from .comparison import baseline
 from .nulls import PooledNoise
 from .report import AuditReport
 from .study import MAX_ITER, N_NULL, Study
-from .trial import one_thread
 
 
 def audit(

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from .._checks import Array, as_directions
 from .._progress import progress
+from .._threads import one_thread
 from ..cluster import Fit, kmeans_plusplus, lloyd
 from ..sphere import lengths
 from .nulls import DrawnNoise, Null
@@ -124,16 +123,6 @@ def replicate(null: Null, recipe: Recipe, seed: int) -> Summary:
     rng = np.random.Generator(np.random.SFC64(seed))
     with one_thread():
         return recipe.imitate(null.draw(rng), null.templates, rng)
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread: its rounding, and so a fit's path, depends on their number."""
-    return _controller().limit(limits=1, user_api="blas")
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _summarise(start: Array, fit: Fit) -> Summary:

@@ -69,9 +69,7 @@ def lloyd(
     labels = cells.labels.astype(np.intp)
     sizes = np.bincount(labels + 1, weights, count + 1)[1:].astype(np.float64)
     resultant = cells.sums.sum(axis=0)
-    return Fit(
-        cells.centres, labels, sizes, resultant, cosines, steps, bool(converged), cells.stayed
-    )
+    return Fit(cells.centres, labels, sizes, resultant, cosines, steps, converged, cells.stayed)
 
 
 def start_cells(points: Points, templates: Array, weights: Array | None) -> Cells:
