@@ -263,7 +263,7 @@ def test_the_objective_never_falls(seed):
 @pytest.mark.parametrize(
     ("form", "copies"),
     [
-        (np.asarray, 0),
+        (np.asarray, 0.5),  # the sketch in 16 bits
         (sparse.csr_array, 0),
         (np.asfortranarray, 1),
         (lambda X: X * 1e-35, 1),

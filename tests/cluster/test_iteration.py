@@ -6,9 +6,14 @@ from oracles import cap, unit
 from scipy import sparse
 
 import vmfbias as vb
-from vmfbias.cluster import iteration, lloyd, loops
+from vmfbias.cluster import iteration, lloyd, points
 
 pytestmark = pytest.mark.filterwarnings("ignore::vmfbias.EmptyCellWarning")
+
+
+@pytest.fixture(autouse=True, params=[True, False], ids=["sketched", "in float32"])
+def either_processor(request, monkeypatch):
+    monkeypatch.setattr(points, "_PAIRS", request.param)
 
 
 def assert_plain(X, templates, steps, copies=None):
@@ -64,9 +69,9 @@ def test_matches_the_plain_loop(seed, small, monkeypatch):
 )
 def test_scoring_only_the_fast_centres_changes_nothing(form, n, d, count):
     X, templates = clusters(n, d, count, np.random.default_rng(d))
-    with patch.object(loops, "reassign", wraps=loops.reassign) as reassign:
+    with patch.object(iteration, "reassign", wraps=iteration.reassign) as reassign:
         assert_plain(form(X), templates, 12)
-    assert any(len(call.args[5].fast) for call in reassign.call_args_list)
+    assert any(len(call.args[6].fast) for call in reassign.call_args_list)
 
 
 def test_the_resultant_sums_every_direction_however_the_labels_end():
@@ -86,6 +91,13 @@ def test_rows_in_many_pieces():
 def test_rows_too_close_for_float32(form, d, count):
     X = cap(400, d, 1e-4, np.random.default_rng(d))
     assert_plain(form(X), X[:count], 10)
+
+
+@pytest.mark.parametrize("radius", [3e-3, 3e-2, 0.1])
+@pytest.mark.parametrize(("d", "count"), [(5, 6), (100, 40)])
+def test_rows_too_close_for_sixteen_bits(radius, d, count):
+    X = cap(1500, d, radius / d**0.5, np.random.default_rng(d))
+    assert_plain(X, X[:count], 10)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

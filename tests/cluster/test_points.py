@@ -3,29 +3,9 @@ import pytest
 from oracles import unit
 from scipy import sparse
 
-from vmfbias.cluster import loops
 from vmfbias.cluster.points import Points
 
 FORMS = [np.asarray, sparse.csr_array]
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("dtype", "decades"), [(np.float32, 28), (np.float64, 200)])
-@pytest.mark.parametrize(
-    ("d", "count"), [(2, 1), (37, 50), (20, 5), (49, 7), (32, 32), (70, 33), (5000, 3)]
-)
-def test_float32_scores_are_within_the_stated_error(form, dtype, decades, d, count):
-    # With every term positive, nothing cancels and the partial sums are as large as can be.
-    rng = np.random.default_rng(d)
-    lengths = 10 ** rng.uniform(-decades, decades, (90, 1))
-    X = ((1 + rng.random((90, d))) * lengths).astype(dtype)
-    centres, rows = unit(1 + rng.random((count, d))), np.sort(rng.permutation(90)[:67])
-    points = Points(form(X))
-    panel, room = points.panel(centres.astype(np.float32)), np.empty(10**6, np.float32)
-    for chosen in rows, np.arange(20, 50):  # scattered rows are copied, and a run is not
-        scores = loops.score(*points.arrays[:3], chosen, panel.centres, room)
-        scores = scores * points.scales[chosen]
-        assert np.abs(scores - centres @ unit(X / lengths)[chosen].T).max() <= points.error
 
 
 @pytest.mark.parametrize("form", FORMS)

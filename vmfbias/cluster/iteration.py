@@ -5,8 +5,9 @@ Each step gives what `kmeans_step` would. Three things make it cheaper.
 * A point keeps its cell while its own centre is provably the nearest. The proof is the
   triangle inequality for angles, applied to how far the centres have drifted since the
   point was scored.
-* The other points are scored in float32, whose error is bounded. Only where that error could
-  change the winner are the contenders scored again in float64.
+* The other points are scored roughly, with a known bound on the error: in 16-bit integers where
+  a sketch of the data is kept and sharp enough, and otherwise in float32. Only where that error
+  could change the winner are the contenders scored again in float64.
 * A cell's sum is corrected for the points that came and went, not taken afresh.
 """
 
@@ -20,8 +21,10 @@ from .._checks import Array, Indices
 from .._progress import progress
 from .._threads import Share, team
 from ..kmeans import TIE
-from . import loops
-from .loops import Cells, Labels, Plan
+from .loops.cells import Cells, update
+from .loops.compiling import Labels
+from .loops.labelling import Plan, reassign
+from .loops.steps import iterate, iterate_alone
 from .points import Points
 
 _SMALL = 2**24  # the cost of a step that is not worth sharing out
@@ -55,16 +58,15 @@ def lloyd(
     when no point changes cell, when no centre moves further than `tol`, or
     after `max_iter` updates. The result does not depend on `threads`.
     """
-    points: Points = table if isinstance(table, Points) else Points(table, threads)
+    points = table if isinstance(table, Points) else Points(table, threads, reused=max_iter > 0)
     count, cells = len(templates), start_cells(points, templates, weights)
     threads, limits = points.threads(count, threads), (min(max_iter, 2**62), max(tol, TIE))
     with team(threads) as share:
+        run = *points.arrays, points.sketch, cells, *limits
         if points.sparse or points.cost(count) > _SMALL:
-            crew = Crew(points, cells, share, threads, max_iter)
-            steps, converged = loops.iterate(*points.arrays, cells, *limits, None, crew)
-        else:  # a dense panel holds `rounded` itself, so one plan serves every step
-            plan = _full_plan(points, cells)
-            steps, converged = loops.iterate_alone(*points.arrays, cells, *limits, plan, None)
+            steps, converged = iterate(*run, Crew(points, cells, share, threads, max_iter))
+        else:
+            steps, converged = iterate_alone(*run, None)
         cosines = points.cosines(cells.centres, cells.labels[:, None], share, threads)[:, 0]
     labels = cells.labels.astype(np.intp)
     sizes = np.bincount(labels + 1, weights, count + 1)[1:].astype(np.float64)
@@ -77,7 +79,6 @@ def start_cells(points: Points, templates: Array, weights: Array | None) -> Cell
     centres, count = np.array(templates, dtype=np.float64, order="C"), len(templates)
     return Cells(
         centres=centres,
-        rounded=centres.astype(np.float32),
         sums=np.zeros(centres.shape),
         sizes=np.zeros(count),
         traffic=np.zeros(count),
@@ -88,6 +89,7 @@ def start_cells(points: Points, templates: Array, weights: Array | None) -> Cell
         labels=np.full(points.n, -1, dtype=np.int32),
         near=np.where(points.scales > 0, np.inf, -np.inf),  # zero rows are never in doubt
         far=np.zeros(points.n),
+        coarse=np.array([len(points.sketch.rows) > 0]),
     )
 
 
@@ -106,7 +108,9 @@ class Crew:
 
     def reassign(self, reach: float) -> Labels:
         """Give every point the label of its nearest centre, and return the moves."""
-        job = partial(loops.reassign, *self.points.arrays, self.cells, self._plan(), reach)
+        job = partial(
+            reassign, *self.points.arrays, self.points.sketch, self.cells, self._plan(), reach
+        )
         return np.concatenate(self.share(job, self.points.n, self.pieces))
 
     def update(self, moves: Labels) -> None:
@@ -116,21 +120,16 @@ class Crew:
         # Each cell belongs to one job, so its sum is taken in one order on any number of threads.
         work = sums.size + len(moves) * points.entries // points.n
         groups = max(min(work // 2**18, len(sums), points.d // 16, self.threads), 1)
-        self.share(partial(loops.update, *points.arrays, self.cells, moves), len(sums), groups)
+        self.share(partial(update, *points.arrays, self.cells, moves), len(sums), groups)
 
     def _plan(self) -> Plan:
         """When few centres move fast, scoring against those alone clears most doubts."""
         points, drifts = self.points, self.cells.drifts
-        plan, largest = _full_plan(points, self.cells), drifts.max()
+        panel, largest = points.panel(self.cells.centres), drifts.max()
+        plan = Plan(panel, np.empty(0, np.intp), panel, 0.0)
         # An eighth of the centres cost little, and leave the rest less drift to allow for.
         fast = (drifts > min(largest / 8, np.sort(drifts)[-1 - len(drifts) // 8])).nonzero()[0]
         if not len(fast) or points.cost(len(drifts)) <= max(2 * points.cost(len(fast)), _SMALL):
             return plan
-        panel, slow = points.panel(self.cells.rounded[fast]), np.delete(drifts, fast).max()
+        panel, slow = points.panel(self.cells.centres[fast]), np.delete(drifts, fast).max()
         return plan._replace(fast=fast, fast_panel=panel, spared=largest - slow)
-
-
-def _full_plan(points: Points, cells: Cells) -> Plan:
-    """Return the plan that scores every doubtful point against every centre."""
-    panel = points.panel(cells.rounded)
-    return Plan(points.error, panel, np.empty(0, np.intp), panel, 0.0)

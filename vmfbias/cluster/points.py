@@ -1,17 +1,19 @@
 """The data as directions, read where they lie."""
 
+import platform
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._checks import Array, Indices, check_size, unit_rows
+from .._checks import MAX_ENTRIES, Array, Indices, check_size, unit_rows
 from .._threads import Share, team
-from . import loops
-from .loops import Floats, Labels, Panel
+from .loops.compiling import Labels
+from .loops.rows import cosines, measure, rescale
+from .loops.scoring import LONG_ROW, Panel, Sketch, pack
 
-_CACHED = 2**17  # float32 numbers that a batch of rows and its scores may hold
+_PAIRS = platform.machine().lower() in ("x86_64", "amd64")  # it multiplies int16 in pairs
 
 
 class Points:
@@ -19,11 +21,14 @@ class Points:
 
     A C-ordered or canonical CSR table of float32 or float64 is not copied, unless it
     has a row longer than 1e30 or shorter than 1e-30. Any other is copied once.
+
+    A dense table that is not copied is also sketched in 16 bits, which repays its
+    making from the second scoring on. For one scoring or none, pass ``reused=False``.
     """
 
     arrays: tuple[Any, Any, Any, Array]  # the values, columns, starts and scales of `loops`
 
-    def __init__(self, table: Any, threads: int = 1) -> None:
+    def __init__(self, table: Any, threads: int = 1, *, reused: bool = True) -> None:
         self.n, self.d = table.shape
         self.sparse = sparse.issparse(table)
         self.entries = table.size
@@ -31,17 +36,17 @@ class Points:
         tidy = table.has_canonical_format if self.sparse else table.flags.c_contiguous
         borrowed = tidy and table.dtype in (np.float32, np.float64)
         table = table if borrowed else _copy(table)
-        if len(extreme := self._read(table, threads)):
+        small = 3 < self.d <= LONG_ROW and self.entries <= MAX_ENTRIES
+        sketched = _PAIRS and reused and borrowed and small and not self.sparse
+        if len(extreme := self._read(table, threads, sketched)):
+            del self.sketch
             table = _copy(table) if borrowed else table
             values = table.data if self.sparse else table.ravel()
-            loops.rescale(values, self.arrays[2], self.d, extreme)
-            for row in self._read(table, threads)[:1]:  # only NaN and infinity are left
+            rescale(values, self.arrays[2], self.d, extreme)
+            for row in self._read(table, threads, False)[:1]:  # only NaN and infinity are left
                 unit_rows(table[row : row + 1], "X", row)
-        # A float32 cosine suffers one rounding for each term, and a few more in its inputs.
-        terms = np.diff(self.table.indptr).max(initial=0) if self.sparse else self.d
-        self.error = float(np.expm1((terms + 8) * 2.0**-24))
 
-    def _read(self, table: Any, threads: int) -> Indices:
+    def _read(self, table: Any, threads: int, sketched: bool) -> Indices:
         """Measure the rows, and return those that are not of ordinary size."""
         if self.sparse:
             layout = [part.view(f"u{part.itemsize}") for part in (table.indices, table.indptr)]
@@ -51,8 +56,13 @@ class Points:
             values, columns, starts = table.ravel(), None, None
         self.table, self.arrays = table, (values, columns, starts, self.scales)
         threads = min(threads, 1 + self.entries // 2**20)
+        rounded = np.zeros((self.n, self.d + self.d % 2) if sketched else (0, 0), np.int16)
         with team(threads) as share:
-            share(partial(loops.measure, values, starts, self.d, self.scales), self.n, threads)
+            job = partial(measure, values, starts, self.d, self.scales, rounded)
+            blur = max(share(job, self.n, threads))
+        # A float32 cosine suffers one rounding for each term, and a few more before and after.
+        terms = np.diff(table.indptr).max(initial=0) if self.sparse else self.d
+        self.sketch = Sketch(rounded.view(np.int32), blur, float(np.expm1((terms + 8) * 2.0**-24)))
         return np.flatnonzero(np.isnan(self.scales))
 
     def cost(self, count: int) -> int:
@@ -72,21 +82,12 @@ class Points:
         """Return the float64 cosines of each row `i` with ``centres[choices[i]]``."""
         out = np.empty((self.n, choices.shape[-1]))
         choices = np.broadcast_to(choices, out.shape)
-        share(partial(loops.cosines, *self.arrays, centres, choices, out), self.n, pieces)
+        share(partial(cosines, *self.arrays, centres, choices, out), self.n, pieces)
         return out
 
-    def panel(self, centres: Floats) -> Panel:
-        """Return centres ready to be scored against these rows."""
-        count, d = centres.shape
-        if self.sparse:
-            return Panel(np.ascontiguousarray(centres.T), 64 + _CACHED // 2 // count)
-        if d <= loops.SHORT_ROW:
-            return Panel(centres, 64 * max(1, min(_CACHED // 4 // count // 64, 15)))
-        if count <= loops.FEW <= d:
-            return Panel(centres, 16 * max(1, min(_CACHED // 4 // d // 16, 16)))
-        # Few enough to stay in the cache, but enough to repay reading all the centres.
-        repaying = min(8 * d, 4 * count, 1024, 2**22 // count)
-        return Panel(centres, max(_CACHED // (count + d), repaying, 64) // 16 * 16)
+    def panel(self, centres: Array) -> Panel:
+        """Return unit centres ready to be scored against these rows."""
+        return pack(self.arrays[2], self.sketch, centres)
 
 
 def _copy(table: Any) -> Any:

@@ -32,7 +32,7 @@ def kmeans_plusplus(
     Directions repeat only if the data have too few.
     """
     if not isinstance(points, Points):
-        points = Points(points, threads)
+        points = Points(points, threads, reused=False)
     rows, shares = _distinct(points, weights, rng)
     trials = trials_per_template(count)
     threads = points.threads(trials, threads)
