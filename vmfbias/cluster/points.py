@@ -67,7 +67,8 @@ class Points:
 
     def cost(self, count: int) -> int:
         """Return the cost of scoring against `count` centres, in multiplications or their like."""
-        return int((self.entries * (8 if self.sparse else 1) + 16 * self.n) * (count + 16))
+        each = 8 if self.sparse else 0.5 if len(self.sketch.rows) else 1
+        return int((each * self.entries + 16 * self.n) * (count + 16))
 
     def threads(self, count: int, limit: int) -> int:
         """Return how many threads, up to `limit`, are worth waking for that much work."""

@@ -78,8 +78,7 @@ def _multiply(
         centres = _load(b, _place(b, panel, b.add(top, j.index), _INDEX(0)), WIDTH)
         for r, total in enumerate(sums):
             entry = b.load(_place(b, table, b.extract_value(rows, r), j.index))
-            entry = _spread(b, b.fptrunc(entry, kind), WIDTH)  # casts only a float64
-            b.store(_add_products(b, b.load(total), entry, centres), total)
+            b.store(_add_products(b, b.load(total), _spread(b, entry, WIDTH), centres), total)
     for r, total in enumerate(sums):
         products = b.sitofp(b.load(total), ir.VectorType(_FLOAT, WIDTH))  # casts only an int32
         scores = b.fmul(products, _spread(b, b.extract_value(factors, r), WIDTH))

@@ -154,6 +154,9 @@ def reassign(
             rank(scores, len(fast), error, ranks)
             count += tighten(cells, reach, batch, fast, spared, ranks, error, rows[count:])
         rows = rows[:count]
+    # The sketch is dropped if it leaves so many exact cosines to find that float32 is quicker.
+    d = centres.shape[1]
+    affordable = max(len(centres), WIDTH) * d / (10 * d + 2000)  # for each point
     room, ranks = workspace(panel, len(rows))
     moves, count, exact = np.empty((len(rows), 3), np.int32), 0, 0
     for start in range(0, len(rows), panel.tile):
@@ -163,8 +166,7 @@ def reassign(
         )
         rank(scores, len(centres), error, ranks)
         exact += break_ties(values, columns, starts, scales, centres, batch, scores, ranks, error)
-        # An exact cosine costs about eight from the sketch, which must not leave too many.
-        if coarse[0] and 8 * exact > max(len(centres), WIDTH) * max(start + len(batch), 256):
+        if coarse[0] and exact > affordable * max(start + len(batch), 256):
             coarse[0] = False
         count += settle(cells, reach, batch, ranks, moves[count:])
     return moves[:count]

@@ -112,9 +112,9 @@ def score(
             multiply(sketch.rows, rows, factors, panel.words, scores)
         elif floats.shape[1] != WIDTH:
             np.dot(gather(table, rows, factors), floats, scores)
-        elif table.itemsize == 4 or table.shape[1] <= SHORT_ROW:
-            multiply(table, rows, factors, floats, scores)
-        else:  # float64 is cast faster a row at a time
+        elif table.itemsize == 4:
+            multiply(table.view(np.float32), rows, factors, floats, scores)
+        else:
             multiply(
                 gather(table, rows, factors), np.arange(m), np.ones_like(factors), floats, scores
             )
