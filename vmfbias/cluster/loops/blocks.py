@@ -46,12 +46,6 @@ def rank_block(
     return _loop(_rank, scores, types.intp, types.intp, winners, best, second)
 
 
-@_intrinsic
-def prefetch(typer: Any, table: Any, row: Any, column: Any) -> Any:
-    """Start to bring ``table[row, column]`` into the cache. Any index is harmless."""
-    return _loop(_prefetch, table, types.intp, types.intp)
-
-
 def _loop(write: Callable[..., None], *kinds: Any) -> Any:
     """Return what Numba asks of an intrinsic: its types, and a function that writes its code."""
 
@@ -132,13 +126,6 @@ def _merge(b: Any, ours: Iterable[Any], theirs: Iterable[Any]) -> list[Any]:
     loser = b.select(b.fcmp_ordered("<", top, score), top, score)
     winner = b.select(b.fcmp_ordered(">", score, top), rival, winner)
     return [winner, larger(top, score), larger(larger(runner, next_best), loser)]
-
-
-def _prefetch(b: Any, table: Any, row: Any, column: Any) -> None:
-    place = b.bitcast(_place(b, table, row, column), ir.IntType(8).as_pointer())
-    kind = ir.FunctionType(ir.VoidType(), [place.type, _WORD, _WORD, _WORD])
-    hints = _WORD(0), _WORD(3), _WORD(1)  # for reading, into the nearest cache, as data
-    b.call(b.module.declare_intrinsic("llvm.prefetch", [place.type], kind), [place, *hints])
 
 
 def _pick(b: Any, places: Iterable[int], vector: Any, other: Any = None) -> Any:

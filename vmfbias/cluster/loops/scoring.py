@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import Array, Indices
-from .blocks import ROWS, WIDTH, multiply_block, prefetch, rank_block
+from .blocks import ROWS, WIDTH, multiply_block, rank_block
 from .compiling import Floats, Labels, Layout, Unsigned, compiled
 from .rows import UNIT, quantise
 
@@ -141,13 +141,9 @@ def multiply(table: Any, rows: Indices, factors: Floats, panel: Any, out: Floats
     The rows are read where they lie. BLAS would first repack them, which takes longer than
     multiplying by a few centres.
     """
-    m, d = len(rows), table.shape[1]
+    m = len(rows)
     for k in range(0, out.shape[1], WIDTH):
         for p in range(0, m, ROWS):
-            if k == 0 and d > 4:  # the processor cannot guess where the next rows start
-                for ahead in range(p + 2 * ROWS, min(p + 3 * ROWS, m)):
-                    for j in range(0, min(d + 15, 256), 16):
-                        prefetch(table, rows[np.uintp(ahead)], j)
             w, x = np.uintp(p), np.uintp(min(p + 1, m - 1))
             y, z = np.uintp(min(p + 2, m - 1)), np.uintp(min(p + 3, m - 1))
             chosen = rows[w], rows[x], rows[y], rows[z]
