@@ -239,3 +239,12 @@ def test_a_step_shared_among_threads_is_the_plain_step(form, kappa):
     np.testing.assert_allclose(means, unit(shares.T @ rows), atol=1e-11)
     with threadpool_limits(1):
         np.testing.assert_array_equal(model.fit(form(rows)).means_, means)
+
+
+@pytest.mark.parametrize(("n", "d", "count"), [(150, 3000, 10), (1500, 768, 64), (9000, 100, 12)])
+def test_threads_change_no_digit_of_a_wide_fit(n, d, count):
+    rows = np.random.default_rng(n).standard_normal((n, d))
+    model = VonMisesFisherMixture(count, concentration=50, max_iter=3, tol=0, random_state=0)
+    means = model.fit(rows).means_
+    with threadpool_limits(1):
+        np.testing.assert_array_equal(model.fit(rows).means_, means)

@@ -105,7 +105,8 @@ class VonMisesFisherMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     A step takes O(ndK) time, or O(K (nnz + d)) for sparse data. A fit holds one
     float64 copy of the data, and never an n × K matrix. The limits are 2**29
     entries in the data, 1e10 for ``n * K`` and 1e13 for ``n_init * n * d * K log K``.
-    A large fit uses as many threads as NumPy's matrix products may.
+    A large fit uses up to 16 of the threads that NumPy's matrix products may, and
+    the result does not depend on their number.
 
     Examples
     --------

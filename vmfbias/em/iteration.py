@@ -10,7 +10,7 @@ from scipy.interpolate import make_interp_spline
 
 from .._checks import Array
 from .._progress import progress
-from .._threads import Share, available_threads, team
+from .._threads import Share, available_threads, one_thread, team
 from ..bessel import bessel
 from ..kmeans import recentre
 from ..sphere import lengths
@@ -23,7 +23,6 @@ _LEAST_LOG_SHARE = -200.0  # smaller shares count for nothing, and subnormal num
 _EMPTY = 1e-15  # of one point
 _BLOCK = 2**16  # scores handled at a time, so that they stay in the cache
 _SMALL_PRODUCT = 10**6  # up to so many terms, OpenBLAS multiplies without repacking
-_WIDE = 2**13  # past this K × d, a step is mostly its matrix products
 _MOST_PIECES, _MOST_SUMS = 16, 2**24  # of one step, and numbers in all their sums
 _SAFE_LOG_RANGE = 600  # exp(±600) is far from overflow and from the subnormal numbers
 
@@ -54,18 +53,18 @@ def in_blocks(points: Any, count: int) -> list[Any]:
     n, d = points.shape
     # Each block also pays for a K × d sum, which must not outweigh its own entries.
     rows = max(_BLOCK // count, 256, 4 * n * d // max(points.size, 1))
-    if not sparse.issparse(points) and 256 * count * d <= _SMALL_PRODUCT:
-        rows = min(rows, _SMALL_PRODUCT // (count * d))
+    if not sparse.issparse(points):
+        small = _SMALL_PRODUCT // (count * d)  # failing that, enough blocks to share out
+        rows = min(rows, small if small >= 256 else max(-(-n // 8), 160))
     return [points[first : first + rows] for first in range(0, n, rows)]
 
 
 def em(blocks: list[Any], means: Array, model: Model, max_iter: int, tol: float) -> Fit:
     """Take EM steps until one raises the mean log-likelihood by less than `tol`."""
-    # BLAS shares a wide product among threads by itself, but not the exponentials or a sparse
-    # product. Each piece has K × d sums of its own, whatever the number of threads.
-    wide = means.size > _WIDE and not sparse.issparse(blocks[0])
-    pieces = 1 if wide else max(min(len(blocks) // 2, _MOST_PIECES, _MOST_SUMS // means.size), 1)
-    with team(min(available_threads(), pieces)) as share:
+    # Each piece has K × d sums of its own, so their rounding is the same on any number of threads.
+    large = blocks[0].size * len(means) > 4 * _SMALL_PRODUCT  # one block is worth a thread
+    pieces = max(min(len(blocks) // (1 if large else 2), _MOST_PIECES, _MOST_SUMS // means.size), 1)
+    with team(min(available_threads(), pieces)) as share, one_thread():
         expect = partial(_expect, blocks, share, pieces)
         return _climb(blocks, expect, means, model, max_iter, tol)
 
