@@ -45,11 +45,17 @@ DENSE = [  # data, n, d, K, type
     ("noise", 25_000, 512, 100, "float64"),
     ("clustered", 40_000, 96, 48, "float64"),
     ("clustered", 250_000, 24, 150, "float32"),
-    # The shapes below were drawn at random, and played no part in tuning.
     ("noise", 188_000, 21, 10, "float32"),
     ("noise", 519_000, 4, 276, "float64"),
     ("clustered", 22_000, 1525, 111, "float32"),
     ("clustered", 40_000, 63, 9, "float64"),
+    # The shapes below were drawn at random, and played no part in tuning.
+    ("noise", 15_000, 409, 71, "float64"),
+    ("noise", 21_000, 348, 250, "float32"),
+    ("noise", 214_000, 21, 48, "float64"),
+    ("noise", 32_000, 37, 12, "float32"),
+    ("noise", 15_000, 476, 746, "float32"),
+    ("noise", 82_000, 339, 51, "float64"),
 ]
 SPARSE = [(20_000, 30_000, 20), (100_000, 50_000, 8), (30_000, 20_000, 200)]  # n, words, K
 

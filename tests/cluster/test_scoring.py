@@ -1,11 +1,14 @@
+import re
+
 import numpy as np
 import pytest
+from numba import njit
 from oracles import unit
 from scipy import sparse
 
 from vmfbias.cluster.loops import scoring
 from vmfbias.cluster.loops.rows import UNIT
-from vmfbias.cluster.points import Points
+from vmfbias.cluster.points import _PAIRS, Points
 
 pytestmark = pytest.mark.usefixtures("sketch_on_any_processor")
 
@@ -71,6 +74,14 @@ def test_multiply_is_exact_on_integers_at_every_ragged_edge(seed):
         out = np.full((12, -(-count // 16) * 16), np.nan, np.float32)
         scoring.multiply(form(table), rows, factors, panel, out)
         np.testing.assert_array_equal(out[:m, :count], expected)
+
+
+@pytest.mark.skipif(not _PAIRS, reason="this processor has no such instruction")
+def test_the_compiler_multiplies_integers_in_pairs():
+    # If it does not, every answer is still right, but the sketch is slower than float32.
+    signature = "(int32[:, ::1], intp[::1], float32[::1], int32[:, ::1], float32[:, ::1])"
+    (assembly,) = njit(signature)(scoring.multiply.py_func).inspect_asm().values()
+    assert re.search("pmaddwd|vpdpwssd", assembly)
 
 
 @pytest.mark.parametrize("spare", [0, 5])

@@ -102,10 +102,12 @@ class SphericalKMeans(
     the candidates counted in K, the fit is refused. The inner loops are compiled
     on first use, which takes about ten seconds, and kept on disk.
 
-    **Memory.** O(n + Kd) beside the data, and O(n log K) for k-means++. Float32
-    and float64 data, memory-mapped or not, are read in place if they are C-ordered,
-    or CSR with sorted columns and no duplicates; other data are copied once.
-    ``n``, ``K * d`` and the size of that copy may each be at most 2**29.
+    **Memory.** O(n + Kd), O(n log K) for k-means++, and at most one copy of the
+    data. Float32 and float64 data, memory-mapped or not, are read in place if they
+    are C-ordered, or CSR with sorted columns and no duplicates; other data are copied
+    once. ``n``, ``K * d`` and the size of that copy may each be at most 2**29. On x86
+    processors, dense data that are read in place are also kept rounded to two bytes
+    an entry, if that takes at most 1 GiB. That saves about a third of the time.
 
     **Threads.** As many are used as NumPy's matrix products may use: limit them
     with `threadpoolctl` or ``OMP_NUM_THREADS``. The result does not depend on

@@ -81,7 +81,8 @@ def population_step(
     -----
     With no signal the step is exact whenever the templates' differences span at
     most four dimensions: on the circle, on S² and S³, and for K ≤ 5 in any
-    dimension. It then costs one convex hull, O(K log K) on S²; in four dimensions K
+    dimension. It then costs one convex hull. On S² that is O(K log K) operations, though
+    past 20,000 templates the time grows about as K**1.25; in four dimensions K
     may be at most 300,000. Cells that rounding would spoil, such as very small ones
     or those of a fine regular grid, are integrated one by one, at about a millisecond
     each on S². At higher rank the step is sampled within that span, in time proportional
