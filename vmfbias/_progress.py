@@ -7,6 +7,9 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 
+MOST_TURNS = 2**62
+"""No loop gets this far, and a longer range has no length for a bar to read."""
+
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     """Iterate, showing a bar after three seconds. ``TQDM_DISABLE=1`` hides it."""

@@ -235,7 +235,29 @@ def test_absurd_sizes_are_refused_before_memory_is_taken(options, shape):
     assert peak_bytes(attempt) < 2**20
 
 
+def test_max_iter_may_be_absurdly_large():
+    X, templates, _ = noise(20_000, 256, 64)  # enough for a progress bar
+    assert fit(X, templates, max_iter=10**30, tol=2).n_iter_ == 1
+
+
 # Properties
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("length", [1e-29, 1, 1e29])
+@pytest.mark.parametrize("light", [1e-157, 2.5e-162, 1e-200, 1e-300, 5e-324])
+def test_a_cell_of_very_light_rows_has_its_true_centre(form, length, light):
+    X = np.array([[1, 0, 0, 0], [0, 1, 0.2, 0], [0, 1, 0, 0.1]])
+    model = fit(form(length * X), np.eye(4)[:2], [1, light, 3 * light])
+    np.testing.assert_allclose(model.cluster_centers_[1], unit([1, 3] @ unit(X[1:])), atol=1e-15)
+
+
+@pytest.mark.parametrize("init", STARTS)
+@pytest.mark.parametrize("light", [1e-200, 5e-324])
+def test_a_start_can_be_drawn_from_very_light_rows(init, light):
+    model = vb.SphericalKMeans(4, init=init, random_state=0)
+    model.fit(np.eye(4), sample_weight=[1, 1, 1, light])
+    assert len(set(model.labels_)) == 4
 
 
 @pytest.mark.parametrize("form", FORMS)

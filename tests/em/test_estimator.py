@@ -248,3 +248,8 @@ def test_threads_change_no_digit_of_a_wide_fit(n, d, count):
     means = model.fit(rows).means_
     with threadpool_limits(1):
         np.testing.assert_array_equal(model.fit(rows).means_, means)
+
+
+def test_max_iter_may_be_absurdly_large():
+    model = VonMisesFisherMixture(2, max_iter=10**30, random_state=0)
+    assert model.fit(TRUTH.sample(200, rng=1)).converged_

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import vmfbias as vb
 
@@ -46,3 +47,13 @@ def test_an_approximate_path_says_so_unless_a_tolerance_was_chosen():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("strength", [0, 100])
+def test_a_seed_gives_the_same_step_on_any_number_of_threads(strength):
+    templates = vb.sample_uniform(50, 700, rng=0)
+    signal = vb.Mixture(templates[:20], strength)
+    step = vb.population_step(templates, signal, tol=0.05, rng=1)
+    with threadpool_limits(1):
+        alone = vb.population_step(templates, signal, tol=0.05, rng=1)
+    np.testing.assert_allclose(alone.directions, step.directions, rtol=0, atol=1e-13)

@@ -106,8 +106,8 @@ class SphericalKMeans(
     data. Float32 and float64 data, memory-mapped or not, are read in place if they
     are C-ordered, or CSR with sorted columns and no duplicates; other data are copied
     once. ``n``, ``K * d`` and the size of that copy may each be at most 2**29. On x86
-    processors, dense data that are read in place are also kept rounded to two bytes
-    an entry, if that takes at most 1 GiB. That saves about a third of the time.
+    processors, dense data of 4 to 16,384 columns that are read in place are also kept
+    rounded to two bytes an entry, if that takes at most 1 GiB: they score faster so.
 
     **Threads.** As many are used as NumPy's matrix products may use: limit them
     with `threadpoolctl` or ``OMP_NUM_THREADS``. The result does not depend on

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array, Indices
-from .._progress import progress
+from .._progress import MOST_TURNS, progress
 from .._threads import Share, team
 from ..kmeans import TIE
 from .loops.cells import Cells, update
@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     centres: Array  # (K, d) unit rows
     labels: Indices  # (n,) each point's nearest centre; −1 for a row of zeros
     sizes: Array  # (K,) the total weight that carries each label
-    resultant: Array  # (d,) the sum of the directions, at weights of at most 1; 0 if no update
+    resultant: Array  # (d,) the sum of the directions, up to scale if weighted; 0 if no update
     cosines: Array  # (n,) between each point and its centre
     steps: int  # updates made
     converged: bool
@@ -60,9 +60,9 @@ def lloyd(
     """
     points = table if isinstance(table, Points) else Points(table, threads, reused=max_iter > 0)
     count, cells = len(templates), start_cells(points, templates, weights)
-    threads, limits = points.threads(count, threads), (min(max_iter, 2**62), max(tol, TIE))
+    threads, max_iter = points.threads(count, threads), min(max_iter, MOST_TURNS)
     with team(threads) as share:
-        run = *points.arrays, points.sketch, cells, *limits
+        run = *points.arrays, points.sketch, cells, max_iter, max(tol, TIE)
         if points.sparse or points.cost(count) > _SMALL:
             steps, converged = iterate(*run, Crew(points, cells, share, threads, max_iter))
         else:
@@ -85,12 +85,17 @@ def start_cells(points: Points, templates: Array, weights: Array | None) -> Cell
         drifts=np.zeros(count),
         travel=np.zeros(count),
         stayed=np.zeros(count, dtype=bool),
-        weights=np.ones(points.n) if weights is None else weights / weights.max(),
+        weights=np.ones(points.n) if weights is None else _roomy(weights),
         labels=np.full(points.n, -1, dtype=np.int32),
         near=np.where(points.scales > 0, np.inf, -np.inf),  # zero rows are never in doubt
         far=np.zeros(points.n),
         coarse=np.array([len(points.sketch.rows) > 0]),
     )
+
+
+def _roomy(weights: Array) -> Array:
+    """Scale the largest weight to 2**200, so that none overflows or vanishes in a product."""
+    return np.ldexp(weights, 200 - np.frexp(weights.max())[1])
 
 
 class Crew:
@@ -127,7 +132,7 @@ class Crew:
         points, drifts = self.points, self.cells.drifts
         panel, largest = points.panel(self.cells.centres), drifts.max()
         plan = Plan(panel, np.empty(0, np.intp), panel, 0.0)
-        # An eighth of the centres cost little, and leave the rest less drift to allow for.
+        # Those near the largest drift, and at least the fastest eighth, which cost little.
         fast = (drifts > min(largest / 8, np.sort(drifts)[-1 - len(drifts) // 8])).nonzero()[0]
         if not len(fast) or points.cost(len(drifts)) <= max(2 * points.cost(len(fast)), _SMALL):
             return plan

@@ -22,8 +22,9 @@ class Points:
     A C-ordered or canonical CSR table of float32 or float64 is not copied, unless it
     has a row longer than 1e30 or shorter than 1e-30. Any other is copied once.
 
-    A dense table that is not copied is also sketched in 16 bits, which repays its
-    making from the second scoring on. For one scoring or none, pass ``reused=False``.
+    On x86, a dense table that is not copied is also sketched in 16 bits, unless it is
+    huge, or its rows are very long or too short to gain. The sketch repays its making from
+    the second scoring on: for one scoring or none, pass ``reused=False``.
     """
 
     arrays: tuple[Any, Any, Any, Array]  # the values, columns, starts and scales of `loops`

@@ -79,4 +79,4 @@ def _distinct(
     order = rows[np.argsort(keys[rows, 0])]
     firsts = np.flatnonzero(np.diff(keys[order, 0], prepend=-2) > TIE)
     totals = np.add.reduceat(weights[order], firsts)
-    return order[firsts], totals / totals.sum()
+    return order[firsts], np.maximum(totals / totals.sum(), 1e-290)  # no odds may round to 0

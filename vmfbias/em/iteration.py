@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.interpolate import make_interp_spline
 
 from .._checks import Array
-from .._progress import progress
+from .._progress import MOST_TURNS, progress
 from .._threads import Share, available_threads, one_thread, team
 from ..bessel import bessel
 from ..kmeans import recentre
@@ -84,7 +84,7 @@ def _climb(
         kappas, peaks = model.kappas, -bessel(d, model.kappas).log_f_minus_kappa
 
     previous, steps = -np.inf, 0
-    for steps in progress(range(max_iter + 1), "EM steps"):
+    for steps in progress(range(min(max_iter, MOST_TURNS) + 1), "EM steps"):
         sums, sizes, total = expect(means, kappas, peaks + np.log(weights))
         converged = tol > 0 and total / n - previous < tol
         if converged or steps == max_iter:

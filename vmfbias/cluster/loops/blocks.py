@@ -5,7 +5,8 @@ Numba vectorises a plain loop by itself, but it never finds the instruction that
 across a vector. So these loops are written with Numba's instruction builder. They name no
 processor: LLVM splits each vector to suit the one at hand.
 
-Each takes C-ordered arrays and checks no index. Its docstring says in NumPy what it does.
+Each takes C-ordered arrays, handles a whole block, and checks no index. A last block overhangs
+its arrays, so scores and ranks must lie in a `scoring.workspace`, which leaves room for that.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,7 +19,7 @@ from numba.core.cgutils import alloca_once_value, for_range
 from numba.extending import intrinsic
 
 ROWS, WIDTH = 4, 16
-"""The points and the centres in a block. Its sums are few enough to stay in registers."""
+"""Points and centres in a block. Its sums stay in registers. ROWS is not free to change."""
 
 _SHORT, _WORD, _INDEX, _FLOAT = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 _intrinsic: Callable[[Any], Callable[..., None]] = intrinsic  # callers omit the `typer`
@@ -28,9 +29,10 @@ _intrinsic: Callable[[Any], Callable[..., None]] = intrinsic  # callers omit the
 def multiply_block(
     typer: Any, table: Any, rows: Any, factors: Any, panel: Any, out: Any, p: Any, k: Any
 ) -> Any:
-    """``out[p : p + ROWS, k : k + WIDTH] = factors * (table[rows] @ centres[k : k + WIDTH].T)``.
+    """Write ``table[rows] @ centres[k : k + WIDTH].T`` to `out` at [p, k], times `factors`.
 
-    `rows` and `factors` are tuples, and `panel` holds the centres as `scoring.turn` leaves them.
+    `rows` and `factors` are tuples, with an entry for each row of the block. `panel` holds
+    the centres as `scoring.turn` leaves them.
     """
     return _loop(_multiply, table, rows, factors, panel, out, types.intp, types.intp)
 
@@ -41,7 +43,7 @@ def rank_block(
 ) -> Any:
     """Write the argmax and the two highest of ``scores[i, :count]``, for `ROWS` rows from `p`.
 
-    It reads up to `WIDTH` entries past the end of each row, and ignores them.
+    It reads up to seven entries past `count`, and ignores them.
     """
     return _loop(_rank, scores, types.intp, types.intp, winners, best, second)
 

@@ -33,7 +33,9 @@ class Cells(NamedTuple):
     labels: Labels  # (n,)
     near: Array  # (n,)
     far: Array  # (n,)
-    coarse: NDArray[np.bool_]  # (1,) whether the sketch is still worth using
+    coarse: NDArray[
+        np.bool_
+    ]  # (1,) whether the sketch is still worth using; the labels do not depend on it
 
 
 @compiled
@@ -68,14 +70,15 @@ def transfer(
 @compiled
 def recentre(cells: Cells, k: int) -> None:
     """Move centre `k` to the direction of its sum, if that has one, and record the drift."""
-    centre, total = cells.centres[k], cells.sums[k]
+    centre, total, size = cells.centres[k], cells.sums[k], cells.sizes[k]
     squares = drift = 0.0
-    for j in range(len(total)):
-        squares += total[j] * total[j]
-    cells.stayed[k] = sqrt(squares) <= CANCELLED * cells.sizes[k]
+    for j in range(len(total) if size > 0 else 0):
+        mean = total[j] / size  # the square of a light cell's sum would underflow
+        squares += mean * mean
+    cells.stayed[k] = sqrt(squares) <= CANCELLED
     if not cells.stayed[k]:
         for j in range(len(total)):
-            entry = total[j] / sqrt(squares)
+            entry = total[j] / size / sqrt(squares)
             drift += (entry - centre[j]) * (entry - centre[j])
             centre[j] = entry
     cells.drifts[k] = 2 * asin(min(sqrt(drift) / 2, 1.0))
@@ -103,7 +106,7 @@ def update(
         members, count = np.empty((len(labels), 3), np.int32), 0
         for i in range(len(labels)):
             members[count, 0], members[count, 1], members[count, 2] = i, -1, labels[i]
-            count += worn[labels[i]]
+            count += labels[i] >= 0 and worn[labels[i]]
         transfer(values, columns, starts, scales, cells, members[:count], first, last)
     for k in range(first, last):
         recentre(cells, k)

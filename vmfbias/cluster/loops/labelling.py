@@ -66,7 +66,7 @@ def tighten(
     labels, near, far, travel = cells.labels, cells.near, cells.far, cells.travel
     (winners, best, second), count = ranks, 0
     for p in range(len(rows)):
-        i, rival = rows[p], best[p] + 2 * error
+        i, rival = rows[p], best[p] + 2 * error  # the most that the winner's cosine can be
         if fast[winners[p]] == labels[i]:
             near[i], rival = arc(best[p]) - travel[labels[i]], second[p]
         far[i] = min(far[i] + spared, arc(rival) + reach)
@@ -155,8 +155,9 @@ def reassign(
             count += tighten(cells, reach, batch, fast, spared, ranks, error, rows[count:])
         rows = rows[:count]
     # The sketch is dropped if it leaves so many exact cosines to find that float32 is quicker.
+    # In cycles, it saves about d / 30 for each centre, and an exact cosine costs (d + 200) / 3.
     d = centres.shape[1]
-    affordable = max(len(centres), WIDTH) * d / (10 * d + 2000)  # for each point
+    affordable = max(len(centres), WIDTH) * (d / 30) / ((d + 200) / 3)  # for each point
     room, ranks = workspace(panel, len(rows))
     moves, count, exact = np.empty((len(rows), 3), np.int32), 0, 0
     for start in range(0, len(rows), panel.tile):
@@ -167,6 +168,6 @@ def reassign(
         rank(scores, len(centres), error, ranks)
         exact += break_ties(values, columns, starts, scales, centres, batch, scores, ranks, error)
         if coarse[0] and exact > affordable * max(start + len(batch), 256):
-            coarse[0] = False
+            coarse[0] = False  # for all threads, at any moment: each score comes with its error
         count += settle(cells, reach, batch, ranks, moves[count:])
     return moves[:count]

@@ -47,12 +47,13 @@ def quantise(row: Floats, scale: float, out: NDArray[np.int16]) -> float:
         exact = np.float32(row[j]) * factor
         out[j] = rounded = np.rint(exact)
         squares += (exact - rounded) * (exact - rounded)
-    return 1.001 * sqrt(squares) / UNIT + 2.0**-22  # with room for float32's own rounding
+    # The extras cover float32's rounding: in a sum of up to 2**14 squares, and in `exact`.
+    return 1.001 * sqrt(squares) / UNIT + 2.0**-22
 
 
 @compiled
 def rescale(values: Floats, starts: Layout, d: int, rows: Indices) -> None:
-    """Bring rows to ordinary size, in place, by a power of two so that no digit is lost."""
+    """Bring rows to ordinary size, in place, by a power of two, which keeps their direction."""
     for i in rows:
         row = values[i * d : (i + 1) * d] if starts is None else values[starts[i] : starts[i + 1]]
         largest = 0.0

@@ -1,4 +1,8 @@
-"""Quick cosines of points with centres, from 16-bit integers or float32, to a known error."""
+"""Quick cosines of points with centres, from 16-bit integers or float32, to a known error.
+
+Each stated error has about three float32 roundings to spare. They cover `kmeans.TIE`, and
+the float64 rounding in the bounds of `Cells`.
+"""
 
 from typing import Any, NamedTuple
 
@@ -98,11 +102,8 @@ def score(
     and may have spare columns.
     """
     floats, m = panel.floats, len(rows)
-    width = (
-        (panel.size + WIDTH - 1) // WIDTH * WIDTH
-        if coarse or floats.shape[1] == WIDTH
-        else panel.size
-    )
+    blocked = coarse or floats.shape[1] == WIDTH  # `WIDTH` centres turned at once are a block too
+    width = (panel.size + WIDTH - 1) // WIDTH * WIDTH if blocked else panel.size
     scores, factors = room[: m * width].reshape(m, width), np.empty(m, np.float32)
     for p in range(m):
         factors[p] = 1 / UNIT**2 if coarse else scales[np.uintp(rows[p])]
@@ -110,14 +111,13 @@ def score(
         table = values.reshape(len(scales), -1)
         if coarse:
             multiply(sketch.rows, rows, factors, panel.words, scores)
-        elif floats.shape[1] != WIDTH:
+        elif not blocked:
             np.dot(gather(table, rows, factors), floats, scores)
         elif table.itemsize == 4:
             multiply(table.view(np.float32), rows, factors, floats, scores)
         else:
-            multiply(
-                gather(table, rows, factors), np.arange(m), np.ones_like(factors), floats, scores
-            )
+            directions = gather(table, rows, factors)
+            multiply(directions, np.arange(m), np.ones_like(factors), floats, scores)
     else:
         multiply_sparse(values, columns, starts, rows, factors, floats, scores)
     return scores, panel.word_error if coarse else sketch.float_error
@@ -139,7 +139,7 @@ def multiply(table: Any, rows: Indices, factors: Floats, panel: Any, out: Floats
     """Find the products of dense rows with centres in blocks, each row times its factor.
 
     The rows are read where they lie. BLAS would first repack them, which takes longer than
-    multiplying by a few centres.
+    multiplying by a few centres. `out` must lie in a `workspace`.
     """
     m = len(rows)
     for k in range(0, out.shape[1], WIDTH):

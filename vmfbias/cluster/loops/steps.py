@@ -29,19 +29,19 @@ def iterate(
     it runs compiled, as `iterate_alone`, which spares a small fit Python's calls.
     """
     steps, reach, drift = 0, 0.0, 0.0
-    top, n, count = np.intp(0), len(scales), len(cells.centres)  # a bare 0 is a type of its own
+    zero, n, count = np.intp(0), len(scales), len(cells.centres)  # a bare 0 is a type of its own
     while True:
         if crew is None:
             panel = pack(starts, sketch, cells.centres)
             plan = Plan(panel, np.empty(0, np.intp), panel, 0.0)
-            moves = reassign(values, columns, starts, scales, sketch, cells, plan, reach, top, n)
+            moves = reassign(values, columns, starts, scales, sketch, cells, plan, reach, zero, n)
         else:
             moves = crew.reassign(reach)
         converged = steps > 0 and (len(moves) == 0 or 2 * sin(drift / 2) <= tol)
         if converged or steps == max_iter:
             return steps, converged
         if crew is None:
-            update(values, columns, starts, scales, cells, moves, top, count)
+            update(values, columns, starts, scales, cells, moves, zero, count)
         else:
             crew.update(moves)
         drift = cells.drifts.max()
