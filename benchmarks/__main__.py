@@ -53,8 +53,8 @@ def store(name: str, rows: Iterable[dict[str, object]]) -> None:
 def machine() -> dict[str, object]:
     packages = ["numpy", "scipy", "scikit-learn", "numba", "faiss-cpu"]
     system = {"cores": os.cpu_count(), "machine": platform.machine()}
-    kernels = (pool["architecture"] for pool in threadpool_info() if "architecture" in pool)
-    system["BLAS kernels for"] = next(kernels, "an unnamed processor")  # MKL names none
+    kernels = sorted({pool["architecture"] for pool in threadpool_info() if "architecture" in pool})
+    system["BLAS kernels for"] = " and ".join(kernels) or "an unnamed processor"  # MKL names none
     return {**system, "Python": platform.python_version(), **{p: version(p) for p in packages}}
 
 

@@ -100,7 +100,7 @@ class SphericalKMeans(
     float32 cannot sort them. A k-means++ start compares the rows with
     2 + log K candidates for each centre. Past ``n_init * n * d * K = 1e13``, with
     the candidates counted in K, the fit is refused. The inner loops are compiled
-    on first use, which takes about ten seconds, and kept on disk.
+    on first use, which takes up to fifteen seconds, and kept on disk.
 
     **Memory.** O(n + Kd), O(n log K) for k-means++, and at most one copy of the
     data. Float32 and float64 data, memory-mapped or not, are read in place if they
