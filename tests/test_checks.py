@@ -84,3 +84,22 @@ def test_errors_name_the_argument_and_the_row():
     long[345_678] = np.nan
     with pytest.raises(ValueError, match="Row 345678 of X"):
         vb.kmeans_step(long, ROWS)
+
+
+SEEDED = {
+    "sample_uniform": lambda seed: vb.sample_uniform(2, 3, seed),
+    "Mixture.sample": lambda seed: vb.Mixture(ROWS, 1).sample(2, seed),
+    "population_step": lambda seed: vb.population_step(ROWS, rng=seed),
+    "population_path": lambda seed: vb.population_path(ROWS, 1, rng=seed),
+    "population_em_step": lambda seed: vb.population_em_step(ROWS, 1, rng=seed),
+    "audit": lambda seed: vb.audit(vb.sample_uniform(50, 3, 0), ROWS, rng=seed),
+    "SphericalKMeans": lambda seed: vb.SphericalKMeans(2, random_state=seed).fit(ROWS),
+    "mixture fit": lambda seed: vb.VonMisesFisherMixture(2, random_state=seed).fit(ROWS),
+}
+
+
+@pytest.mark.parametrize("name", SEEDED)
+@pytest.mark.parametrize("seed", [-1, 0.5, "42"])
+def test_a_bad_seed_is_named(name, seed):
+    with pytest.raises(ValueError, match=r"^(rng|random_state) must be an integer"):
+        SEEDED[name](seed)

@@ -37,6 +37,16 @@ def check_count(value: Any, name: str, minimum: int = 0, maximum: float = np.inf
     return count
 
 
+def as_generator(seed: Seed, name: str = "rng") -> np.random.Generator:
+    """Return the source of randomness that `seed` stands for."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"{name} must be an integer of at least 0, a NumPy Generator or None, not {seed!r}."
+        ) from None
+
+
 def check_dimension(d: Any, minimum: int = 2) -> int:
     """Return the number of coordinates as an int that a float can hold exactly."""
     return check_count(d, "d", minimum, 10**15)

@@ -13,6 +13,7 @@ from ._checks import (
     Array,
     Indices,
     Seed,
+    as_generator,
     as_real,
     as_table,
     as_templates,
@@ -224,7 +225,7 @@ def _held_out_sums(
         )
     # A seed of our own replays the same split at every step without storing it. It also
     # keeps the added noise from repeating data that the caller drew with the same `rng`.
-    seed = np.random.default_rng(rng).integers(2**63, size=2)
+    seed = as_generator(rng).integers(2**63, size=2)
     rows = max(1, _BLOCK // max(count, width))
     for step in progress(range(1, steps + 1), "K-means steps"):
         generator = np.random.default_rng(seed)

@@ -8,6 +8,7 @@ from ._checks import (
     Array,
     Seed,
     as_directions,
+    as_generator,
     as_nonnegative,
     check_count,
     check_pairs,
@@ -111,7 +112,7 @@ class Mixture:
         """
         n, d = check_count(n, "n"), self.means.shape[1]
         check_size(n * d, f"A sample with n = {n} and d = {d}")
-        law, generator = (self.means, self.kappas, self.weights, d), np.random.default_rng(rng)
+        law, generator = (self.means, self.kappas, self.weights, d), as_generator(rng)
         pieces = min(n, n * (d + 16) // _PIECE)
         if pieces < 2:
             return draw(n, *law, generator)

@@ -8,6 +8,7 @@ from ._checks import (
     Array,
     Seed,
     as_directions,
+    as_generator,
     as_real,
     check_count,
     check_dimension,
@@ -40,7 +41,7 @@ def sample_uniform(n: int, d: int, rng: Seed = None) -> Array:
     """
     n, d = check_count(n, "n"), check_dimension(d)
     check_size(n * d, f"A sample with n = {n} and d = {d}")
-    points = np.random.default_rng(rng).standard_normal((n, d))
+    points = as_generator(rng).standard_normal((n, d))
     points /= lengths(points)[:, None]
     return points
 

@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from .._checks import (
     Array,
     Seed,
+    as_generator,
     as_table,
     as_templates,
     check_count,
@@ -72,7 +73,7 @@ class Study:
         self.points, self.n_jobs = points, n_jobs
 
         # Rows of seeds: noise and cloud, the same for the restart, and four odd jobs.
-        self.seeds = np.random.default_rng(rng).integers(2**63, size=(5, n_null))
+        self.seeds = as_generator(rng).integers(2**63, size=(5, n_null))
         noise_null = choose_noise(points, self.templates, noise)
         lanes = _lanes(points, self.templates, threads)
         self.recipe = Recipe(_are_rows(self.templates, points), max_iter, tol, threads, lanes)

@@ -16,6 +16,7 @@ from .._checks import (
     Array,
     Indices,
     Seed,
+    as_generator,
     as_nonnegative,
     check_count,
     check_positive,
@@ -105,9 +106,9 @@ class SphericalKMeans(
     **Memory.** O(n + Kd), O(n log K) for k-means++, and at most one copy of the
     data. Float32 and float64 data, memory-mapped or not, are read in place if they
     are C-ordered, or CSR with sorted columns and no duplicates; other data are copied
-    once. ``n``, ``K * d`` and the size of that copy may each be at most 2**29. On x86
-    processors, dense data of 4 to 16,384 columns that are read in place are also kept
-    rounded to two bytes an entry, if that takes at most 1 GiB: they score faster so.
+    once. ``n``, ``K * d`` and the size of that copy may each be at most 2**29. For speed,
+    x86 processors also keep a rounded copy, of two bytes an entry and at most 1 GiB,
+    of dense data that are read in place and have 4 to 16,384 columns.
 
     **Threads.** As many are used as NumPy's matrix products may use: limit them
     with `threadpoolctl` or ``OMP_NUM_THREADS``. The result does not depend on
@@ -173,7 +174,7 @@ class SphericalKMeans(
                 "X has no row with a direction and a sample_weight above zero. Pass at least one."
             )
 
-        rng, record = np.random.default_rng(self.random_state), -np.inf
+        rng, record = as_generator(self.random_state, "random_state"), -np.inf
         for _ in progress(range(runs), "Starts") if runs > 1 else range(1):
             start = self._start(points, count, weights, rng, threads)
             fit = lloyd(points, start, weights=weights, max_iter=max_iter, tol=tol, threads=threads)

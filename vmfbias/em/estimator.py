@@ -15,6 +15,7 @@ from .._checks import (
     Array,
     Indices,
     Seed,
+    as_generator,
     as_nonnegative,
     check_count,
     check_pairs,
@@ -264,6 +265,6 @@ class VonMisesFisherMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         if self.init != "k-means++":
             raise ValueError(f'init must be "k-means++" or an array of means, not {self.init!r}.')
         check_work(points, count, runs * trials_per_template(count))
-        rng = np.random.default_rng(self.random_state)
+        rng = as_generator(self.random_state, "random_state")
         starts = progress(range(runs if count > 1 else 1), "Starts")
         return (kmeans_plusplus(points, count, rng) for _ in starts)

@@ -1,9 +1,8 @@
 """The public population EM step: check the input, choose a method, report the error."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Seed, check_positive
+from .._checks import Seed, as_generator, check_positive
 from ..mixture import MAX_KAPPA, Mixture
 from ..population.step import PopulationStep, as_distinct, is_uniform
 from ..sphere import normalize
@@ -77,7 +76,7 @@ def population_em_step(
             f"kappa must be from {1 / MAX_KAPPA:g} to {MAX_KAPPA:g}, not {kappa:g}. "
             "Pass the nearer of those two: the directions have reached their limit by then."
         )
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     if signal is not None and is_uniform(signal, start):
         signal = None
 

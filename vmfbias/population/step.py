@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .._checks import (
     Array,
     Seed,
+    as_generator,
     as_templates,
     check_count,
     check_positive,
@@ -103,7 +104,7 @@ def population_step(
     0.0
     """
     start, tol = as_distinct(templates), check_positive(tol, "tol")
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
 
     def null(tol: float) -> Estimate:
         moments = exact_moments(start)
@@ -157,7 +158,7 @@ def population_path(
     """
     start, steps = as_distinct(templates), check_count(steps, "steps", 0, MAX_STEPS)
     check_size((steps + 1) * start.size, f"A path of {steps} steps")
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     path, worst = np.empty((steps + 1, *start.shape)), 0.0
     path[0] = start
     for t in progress(range(steps), "Population steps"):
