@@ -23,7 +23,7 @@ from .._threads import Share, team
 from ..kmeans import TIE
 from .loops.cells import Cells, update
 from .loops.compiling import Labels
-from .loops.labelling import Plan, reassign
+from .loops.labelling import Plan, full_plan, reassign
 from .loops.steps import iterate, iterate_alone
 from .points import Points
 
@@ -130,8 +130,7 @@ class Crew:
     def _plan(self) -> Plan:
         """When few centres move fast, scoring against those alone clears most doubts."""
         points, drifts = self.points, self.cells.drifts
-        panel, largest = points.panel(self.cells.centres), drifts.max()
-        plan = Plan(panel, np.empty(0, np.intp), panel, 0.0)
+        plan, largest = full_plan(points.panel(self.cells.centres)), drifts.max()
         # Those near the largest drift, and at least the fastest eighth, which cost little.
         fast = (drifts > min(largest / 8, np.sort(drifts)[-1 - len(drifts) // 8])).nonzero()[0]
         if not len(fast) or points.cost(len(drifts)) <= max(2 * points.cost(len(fast)), _SMALL):

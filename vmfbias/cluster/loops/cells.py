@@ -33,9 +33,7 @@ class Cells(NamedTuple):
     labels: Labels  # (n,)
     near: Array  # (n,)
     far: Array  # (n,)
-    coarse: NDArray[
-        np.bool_
-    ]  # (1,) whether the sketch is still worth using; the labels do not depend on it
+    coarse: NDArray[np.bool_]  # (1,) whether to score from the sketch; no label depends on it
 
 
 @compiled

@@ -24,6 +24,12 @@ class Plan(NamedTuple):
 
 
 @compiled
+def full_plan(panel: Panel) -> Plan:
+    """Return the plan that scores every doubtful point against every centre."""
+    return Plan(panel, np.empty(0, np.intp), panel, 0.0)
+
+
+@compiled
 def arc(cosine: float) -> float:
     """Return nearly the angle with this cosine: three terms of its series in the chord.
 
@@ -95,10 +101,8 @@ def break_ties(
             for k in range(len(centres) - 1, -1, -1):  # backwards, so that a tie goes to the first
                 cosine = scores[p, k] + error  # the most that it can be
                 if cosine >= best[p]:
-                    cosine, work = (
-                        scales[row] * dot(values, columns, starts, row, centres[k]),
-                        work + 1,
-                    )
+                    cosine = scales[row] * dot(values, columns, starts, row, centres[k])
+                    work += 1
                     if cosine >= top - TIE:
                         winners[p] = k
                 top, runner = max(top, cosine), max(runner, min(top, cosine))

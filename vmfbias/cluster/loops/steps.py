@@ -8,7 +8,7 @@ import numpy as np
 from ..._checks import Array
 from .cells import Cells, update
 from .compiling import Floats, Layout, compiled
-from .labelling import Plan, reassign
+from .labelling import full_plan, reassign
 from .scoring import Sketch, pack
 
 
@@ -32,8 +32,7 @@ def iterate(
     zero, n, count = np.intp(0), len(scales), len(cells.centres)  # a bare 0 is a type of its own
     while True:
         if crew is None:
-            panel = pack(starts, sketch, cells.centres)
-            plan = Plan(panel, np.empty(0, np.intp), panel, 0.0)
+            plan = full_plan(pack(starts, sketch, cells.centres))
             moves = reassign(values, columns, starts, scales, sketch, cells, plan, reach, zero, n)
         else:
             moves = crew.reassign(reach)
